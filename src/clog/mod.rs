@@ -1,0 +1,25 @@
+//! MPE's event logs: CLOG-1 (`.clog`) and CLOG-2 (`.clog2`). Start from [`ClogReader`].
+
+mod blocks;
+mod body;
+mod grammar;
+mod local;
+mod preamble;
+mod ranks;
+mod raw;
+mod reader;
+mod record;
+mod split;
+mod walker;
+
+pub use body::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, SrcLoc, StateDef, Uuid};
+pub use preamble::{Communicator, CommunicatorKind, Preamble};
+pub use ranks::WorldRank;
+pub use raw::RecRaw;
+pub use reader::{ClogReader, IntoRecords, Records};
+pub use record::{Record, RecordKind, RecordType};
+
+/// The `etype` of a send.
+pub const SEND: i32 = -101;
+/// The `etype` of a receive.
+pub const RECEIVE: i32 = -102;

@@ -1,0 +1,244 @@
+//! The walk through a CLOG file's blocks.
+//!
+//! What happens in a block depends on no other block, so a split can start at any of them.
+
+use std::io::Read;
+
+use byteorder::{BigEndian, ByteOrder, LittleEndian};
+
+use super::blocks::Blocks;
+use super::grammar::{self, Head, Layout, Slot, WORD_BYTES};
+use super::local::Corrections;
+use super::ranks::Ranks;
+use super::{Communicator, Record, RecordKind, RecordType};
+use crate::error::{Error, ErrorKind, Result};
+use crate::input::{Input, Raw};
+use crate::parse::Rule;
+use crate::parse::binary::{sized, take};
+
+const NEVER_FINISHED: &str = "the log was never finished: the job ended before MPE closed it";
+
+pub(super) struct Walker<S> {
+    pub(super) blocks: Blocks,
+    /// Where records may lie up to. It is 0 between blocks and at the end.
+    block_end: u64,
+    next_block: u64,
+    /// Whether the last block read said that another follows.
+    expects_more: bool,
+    has_ended: bool,
+    /// Blocks that start at this offset or later belong to the next split.
+    pub(super) end: u64,
+    /// A bit for each [`RecordType`] that is to be skipped.
+    pub(super) unwanted: u16,
+    pub(super) corrections: Option<Corrections>,
+    pub(super) ranks: Ranks,
+    pub(super) table: Vec<Communicator>,
+    pub(super) input: Input<S>,
+}
+
+impl<R: Read> Walker<Raw<R>> {
+    pub(super) fn new(input: Input<Raw<R>>, blocks: Blocks) -> Self {
+        Self {
+            blocks,
+            block_end: 0,
+            next_block: blocks.start,
+            expects_more: true,
+            has_ended: false,
+            end: u64::MAX,
+            unwanted: 0,
+            corrections: None,
+            ranks: Ranks::default(),
+            table: vec![],
+            input,
+        }
+    }
+
+    pub(super) fn start_at(&mut self, block: u64) {
+        self.input.seek(block);
+        (self.block_end, self.next_block, self.expects_more, self.has_ended) =
+            (0, block, true, false);
+    }
+
+    pub(super) fn stop(&mut self) {
+        (self.block_end, self.has_ended) = (0, true);
+    }
+
+    /// An event in the buffer is parsed here, inside the caller's loop. All else takes a call.
+    #[inline(always)]
+    pub(super) fn next(&mut self) -> Option<Result<Record>> {
+        let event = match (self.unwanted, self.blocks.layout, self.blocks.is_big_endian) {
+            (0, Layout::Clog2, true) => self.event::<BigEndian>(Layout::Clog2),
+            (0, Layout::Clog1, _) => self.event::<BigEndian>(Layout::Clog1),
+            (0, Layout::EarlyClog2, true) => self.event::<BigEndian>(Layout::EarlyClog2),
+            (0, Layout::Clog2, false) => self.event::<LittleEndian>(Layout::Clog2),
+            _ => None,
+        };
+        match event {
+            Some(record) => Some(Ok(record)),
+            None if self.blocks.is_big_endian => self.any::<BigEndian>(),
+            None => self.any::<LittleEndian>(),
+        }
+    }
+
+    #[inline(always)]
+    fn event<O: ByteOrder>(&mut self, layout: Layout) -> Option<Record> {
+        let bytes = self.input.held_before(self.block_end);
+        let (body, head) = grammar::head::<O>(layout, bytes).ok()?;
+        if !head.time.is_finite() {
+            return None;
+        }
+        let (rest, kind) = grammar::event_body::<O>(layout, &head, body).ok()?;
+        let record = self.record(self.input.offset(), &head, kind);
+        self.input.consume(bytes.len() - rest.len());
+        Some(record)
+    }
+
+    #[inline(always)]
+    fn record(&self, offset: u64, head: &Head, kind: RecordKind) -> Record {
+        let Head { time, icomm, rank, thread, .. } = *head;
+        let mut record = Record { offset, time, icomm, rank, thread, kind };
+        if let Some(corrections) = &self.corrections {
+            corrections.apply(&mut record);
+        }
+        record
+    }
+
+    /// The next item, whatever it takes.
+    #[inline(never)]
+    fn any<O: ByteOrder>(&mut self) -> Option<Result<Record>> {
+        while !self.has_ended {
+            let step = match self.block_end {
+                0 => self.enter_block().map(|()| None),
+                _ => self.step::<O>(),
+            };
+            if let Some(item) = step.transpose() {
+                return Some(item);
+            }
+        }
+        None
+    }
+
+    fn skips(&self, record_type: RecordType) -> bool {
+        self.unwanted & 1 << record_type as u16 != 0
+    }
+
+    /// Steps over the unwanted records in the buffer, but for those that later ones depend on.
+    fn skip_unwanted<O: ByteOrder>(&mut self) {
+        let (layout, bytes) = (self.blocks.layout, self.input.held_before(self.block_end));
+        let mut rest = bytes;
+        while let Ok((body, head)) = grammar::head::<O>(layout, rest)
+            && let Slot::Body(record_type, size) = layout.slot(&head)
+            && self.skips(record_type)
+            && !matches!(record_type, RecordType::Comm | RecordType::TimeShift)
+            && let Some(after) = body.get(size.into()..)
+        {
+            rest = after;
+        }
+        self.input.consume(bytes.len() - rest.len());
+    }
+
+    /// Reads one record or marker.
+    fn step<O: ByteOrder>(&mut self) -> Result<Option<Record>> {
+        self.skip_unwanted::<O>();
+        let (layout, offset) = (self.blocks.layout, self.input.offset());
+        let head = self.parse(|input| grammar::head::<O>(layout, input))?;
+        let (record_type, size) = match layout.slot(&head) {
+            Slot::Body(record_type, size) => (record_type, size.into()),
+            // CLOG-2's type for the end of the log is 0, so zeros would pass for it.
+            Slot::EndLog if layout != Layout::Clog1 && head.time.to_bits() == 0 => {
+                return Err(self.leave_block(offset, ErrorKind::syntax("a record", "zeros")));
+            }
+            Slot::Unknown => return Err(self.skip_unknown(offset, &head)),
+            marker => {
+                (self.block_end, self.expects_more) = (0, marker == Slot::EndBlock);
+                return Ok(None);
+            }
+        };
+        let mut kind = self.parse(|input| {
+            sized(size, |input| grammar::body::<O>(layout, &head, record_type, input)).run(input)
+        })?;
+        let shift = if let RecordKind::TimeShift { shift } = kind { shift } else { 0.0 };
+        if let Some(time) = [head.time, shift].into_iter().find(|time| !time.is_finite()) {
+            return Err(self.input.error_at(offset, ErrorKind::bad_time(time)));
+        }
+        if let Some(corrections) = &mut self.corrections {
+            corrections.learn(&mut kind);
+        }
+        let record = self.record(offset, &head, kind);
+        if let RecordKind::Comm(comm) = &record.kind {
+            self.ranks.learn(&record, comm).map_err(|kind| self.input.error_at(offset, kind))?;
+        }
+        Ok((!self.skips(record_type)).then_some(record))
+    }
+
+    /// Parses within the block. A failure ends the block, or the stream if the input has ended.
+    fn parse<T>(&mut self, parser: impl FnMut(&[u8]) -> crate::parse::Parsed<'_, T>) -> Result<T> {
+        self.input.parse("a record", self.block_end, parser).inspect_err(|error| {
+            (self.block_end, self.expects_more) = (0, false);
+            self.has_ended = error.ends_the_input();
+        })
+    }
+
+    /// CLOG-1's lengths show where the next record is. In CLOG-2 only the next block is safe.
+    fn skip_unknown(&mut self, offset: u64, head: &Head) -> Error {
+        /// The lengths of CLOG-1's records, but for the markers, after which nothing may be read.
+        const LENGTHS: std::ops::RangeInclusive<i32> = 4..=10;
+        let Head { code, words, .. } = *head;
+        if self.blocks.layout != Layout::Clog1 {
+            return self.leave_block(offset, ErrorKind::syntax("a known record type", code));
+        }
+        let found = format_args!("type {code} and length {words}");
+        let kind = ErrorKind::syntax("a known record type with its length", found);
+        let is_known = |words| Layout::Clog1.slot(&Head { words, ..*head }) != Slot::Unknown;
+        let words = (3..=*LENGTHS.end()).find(|&words| is_known(words)).unwrap_or(words);
+        if !LENGTHS.contains(&words) {
+            return self.leave_block(offset, kind);
+        }
+        let size = words as usize * WORD_BYTES - Layout::Clog1.head_bytes();
+        let skipped = self.parse(|input| take(size).run(input).map(|(rest, _)| (rest, ())));
+        skipped.err().unwrap_or_else(|| self.input.error_at(offset, kind))
+    }
+
+    fn leave_block(&mut self, offset: u64, kind: ErrorKind) -> Error {
+        (self.block_end, self.expects_more) = (0, false);
+        self.input.error_at(offset, kind)
+    }
+
+    /// Moves on to the next block, or checks the end of the file. What is left of a block is stale.
+    fn enter_block(&mut self) -> Result<()> {
+        let start = self.next_block;
+        let is_there = self.input.skip_to(start);
+        let is_table = Some(start) == self.blocks.table;
+        if is_there && !is_table && !self.input.peek(1).is_empty() {
+            self.next_block = start + self.blocks.size;
+            self.block_end = self.next_block;
+            if start >= self.end {
+                self.stop();
+            }
+            return Ok(());
+        }
+        self.stop();
+        let has_died = self.corrections.is_some() && self.blocks.table.is_none();
+        let kind = if !is_there {
+            ErrorKind::Truncated("a block")
+        } else if self.expects_more && has_died {
+            ErrorKind::Unfinished(NEVER_FINISHED)
+        } else if self.expects_more || (self.blocks.table.is_some() && !is_table) {
+            ErrorKind::Truncated("the log, before the record that ends it")
+        } else {
+            return self.finish(is_table);
+        };
+        Err(self.input.ended_early(kind))
+    }
+
+    fn finish(&mut self, has_table: bool) -> Result<()> {
+        if has_table {
+            self.table = self.blocks.read_table(&mut self.input)?;
+        }
+        if !self.input.peek(1).is_empty() {
+            let kind = ErrorKind::syntax("the end of the file", "more data after the log");
+            return Err(self.input.error_at(self.input.offset(), kind));
+        }
+        self.input.take_failure().map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,172 @@
+//! The one error type of the crate.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use crate::format::Format;
+use crate::name::Escaped;
+
+/// `Result` with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, and where.
+///
+/// It displays as one line that is safe to write to a terminal.
+///
+/// ```
+/// use tracenom::{ErrorKind, ProfileReader};
+///
+/// let mut reader = ProfileReader::new("\n7\t9\tstate\tMPI_Send\tred\t0\n".as_bytes());
+/// let error = reader.entries().next().unwrap().unwrap_err();
+/// assert!(matches!(error.kind(), ErrorKind::Syntax { .. }));
+/// assert_eq!(error.position().and_then(|position| position.line), Some(2));
+/// ```
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}", .0, .0.kind)]
+pub struct Error(Box<Located>);
+
+#[derive(Debug)]
+struct Located {
+    kind: ErrorKind,
+    position: Option<Position>,
+    path: Option<Arc<Path>>,
+}
+
+/// The causes of an [`Error`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The source or the sink failed. A stream ends after this error.
+    #[error("{0}")]
+    Io(io::Error),
+    /// A line or record is damaged. A stream goes on after this error.
+    #[error("expected {expected}, found {found}")]
+    #[non_exhaustive]
+    Syntax {
+        /// What the format calls for at this place.
+        expected: Cow<'static, str>,
+        /// A short, escaped excerpt of what is there.
+        found: String,
+    },
+    /// The input ends early.
+    #[error("the input is cut short: it ends inside {0}")]
+    Truncated(&'static str),
+    /// The program that wrote the file stopped before it had finished.
+    #[error("{0}")]
+    Unfinished(&'static str),
+    /// The input is in a format that another of this crate's readers takes.
+    #[error("this is {}: read it with {}", .0.description(), .0.reader())]
+    WrongReader(Format),
+    /// The input is in no format that this crate reads. The text says what it is.
+    #[error("{0}")]
+    UnknownFormat(&'static str),
+    /// The file is in a version of its format whose layout is not known.
+    #[error("unknown format version {0}")]
+    UnknownVersion(String),
+    /// The input can only be read from a source that seeks, and this one does not.
+    #[error("{0} needs a source that can seek, such as a file: a pipe cannot")]
+    NeedsSeek(&'static str),
+    /// The input is past one of the crate's limits.
+    #[error("over the limit of {limit} {unit}")]
+    #[non_exhaustive]
+    Limit {
+        /// The most that is accepted.
+        limit: u64,
+        /// What the limit counts.
+        unit: &'static str,
+    },
+    /// The trace is sound, but does not hold what an analysis or an export needs.
+    #[error("{0}")]
+    Unsuitable(&'static str),
+}
+
+/// A place in the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Position {
+    /// The line, from 1, if the input is text.
+    pub line: Option<u64>,
+    /// The byte, from 0. In text it counts the bytes left after unpacking and decoding.
+    pub offset: u64,
+}
+
+impl Error {
+    /// The cause.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.kind
+    }
+
+    /// The cause, without its place.
+    pub fn into_kind(self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Where in the input the error is, if it has a place.
+    pub fn position(&self) -> Option<Position> {
+        self.0.position
+    }
+
+    /// The file, if the reader was opened from a path.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// Whether nothing more can be read after this error.
+    pub(crate) fn ends_the_input(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Io(_) | ErrorKind::Truncated(_))
+    }
+
+    pub(crate) fn at(mut self, line: Option<u64>, offset: u64) -> Self {
+        self.0.position = Some(Position { line, offset });
+        self
+    }
+
+    pub(crate) fn in_file(mut self, path: Option<&Arc<Path>>) -> Self {
+        self.0.path = path.cloned();
+        self
+    }
+}
+
+impl ErrorKind {
+    pub(crate) fn syntax(expected: impl Into<Cow<'static, str>>, found: impl ToString) -> Self {
+        Self::Syntax { expected: expected.into(), found: found.to_string() }
+    }
+
+    pub(crate) fn bad_time(time: f64) -> Self {
+        Self::syntax("a time that is a finite number", time)
+    }
+
+    pub(crate) fn limit(limit: usize, unit: &'static str) -> Self {
+        Self::Limit { limit: limit as u64, unit }
+    }
+}
+
+impl From<ErrorKind> for Error {
+    #[cold]
+    fn from(kind: ErrorKind) -> Self {
+        Self(Box::new(Located { kind, position: None, path: None }))
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        // The layers that unpack text are `Read`s, so their own errors travel inside an `io::Error`.
+        error.downcast().unwrap_or_else(ErrorKind::Io).into()
+    }
+}
+
+impl fmt::Display for Located {
+    /// Writes the place, as a prefix for the cause.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(path) = &self.path {
+            write!(f, "{}: ", Escaped(path.as_os_str().as_encoded_bytes()))?;
+        }
+        match self.position {
+            Some(Position { line: Some(line), .. }) => write!(f, "line {line}: "),
+            Some(Position { offset, .. }) => write!(f, "byte {offset}: "),
+            None => Ok(()),
+        }
+    }
+}

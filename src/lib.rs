@@ -1,0 +1,70 @@
+//! Fast, exact, streaming readers for performance traces.
+//!
+//! | input | reader | streams |
+//! |---|---|---|
+//! | scheduler text from perf, ftrace, trace-cmd or Android | [`SchedReader`] | `events`, `switches` |
+//! | MPE's CLOG-1 and CLOG-2 | [`ClogReader`] | `records` |
+//! | SLOG-1 profile lines | [`ProfileReader`] | `entries` |
+//! | SLOG-1 | [`SlogReader`] | `records` |
+//! | SLOG-2 | [`Slog2Reader`] | `drawables`, `shadows` |
+//! | any of these | [`AnyReader`] | |
+//!
+//! ```
+//! let switch = tracenom::parse_sched_switch("sched:sched_switch: perf_4.9:3005 [49] S ==> swapper/2:0 [120]")?;
+//! assert_eq!(switch.prev_comm, "perf_4.9");
+//! assert_eq!(switch.prev_pid, 3005);
+//!
+//! for record in tracenom::ClogReader::open("tests/data/clog/tiny.clog2")?.records() {
+//!     println!("{}", record?);
+//! }
+//! # Ok::<(), tracenom::Error>(())
+//! ```
+//!
+//! Every reader has `open(path)` and `new(source)`, and finds dialect, version and byte order from
+//! the input. Every stream is an `Iterator<Item = Result<T>>` of owned items, with an `into_` twin
+//! that owns the reader.
+//!
+//! Nothing is lost in silence: a line or record becomes an item or an [`Error`], unless it is a
+//! comment, a banner or blank. After a damaged record the stream goes on. After an I/O error or a
+//! cut it ends. Memory does not grow with the length of a trace.
+//!
+//! # Features
+//!
+//! - `gzip` (default): text that is compressed with gzip or `atrace -z`.
+//! - `serde`: `Serialize` for every item. Names become lossy UTF-8 strings.
+//! - `rayon`: `par_events`, `par_switches` and `par_records`, which read a file on all cores.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+pub mod clog;
+pub mod sched;
+pub mod slog;
+pub mod slog2;
+
+mod any;
+mod error;
+mod format;
+mod input;
+mod name;
+#[cfg(feature = "rayon")]
+mod parallel;
+mod parse;
+mod split;
+mod stream;
+mod values;
+
+pub use any::AnyReader;
+/// Borrowed text from a trace: bytes that display lossily and compare with `&str`.
+#[doc(no_inline)]
+pub use bstr::BStr;
+pub use clog::{ClogReader, RecRaw};
+pub use error::{Error, ErrorKind, Position, Result};
+pub use format::Format;
+pub use input::Progress;
+pub use name::{Escaped, Name};
+pub use sched::{SchedReader, SchedSwitch, parse_sched_switch};
+pub use slog::{ProfileEntry, ProfileReader, SlogReader, parse_profile_entry};
+pub use slog2::Slog2Reader;
+pub use split::Split;
+pub use values::{Value, Values};

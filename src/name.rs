@@ -1,0 +1,180 @@
+//! Text from a trace: bytes, stored inline when short.
+
+use std::fmt::{self, Write};
+use std::ops::Deref;
+
+use bstr::{BStr, ByteSlice};
+use smallvec::SmallVec;
+
+/// A name or other text from a trace, byte for byte.
+///
+/// No trace format promises UTF-8, so a name is bytes. It displays and serializes lossily, and
+/// compares with `&str`. Up to `N` bytes are stored inline, with no allocation; the default fits
+/// every Linux task name.
+///
+/// ```
+/// let name: tracenom::Name = b"tab\there\xff".as_slice().into();
+/// assert_eq!(name.to_string(), "tab\there\u{fffd}");
+/// assert_eq!(name.escaped().to_string(), r"tab\there\xff");
+/// assert_ne!(name, "tab");
+/// ```
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Name<const N: usize = 16>(SmallVec<[u8; N]>);
+
+impl<const N: usize> Name<N> {
+    /// The first `len` bytes of `input`. One copy of a fixed size is cheaper than one of `len` bytes.
+    #[inline(always)]
+    pub(crate) fn prefix(input: &[u8], len: usize) -> Self {
+        match input.first_chunk::<N>() {
+            Some(&word) if len <= N => Self(SmallVec::from_buf_and_len(word, len)),
+            _ => Self::from(&input[..len]),
+        }
+    }
+
+    /// The exact bytes.
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub(crate) fn as_mut_bytes(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+
+    /// The text, if it is UTF-8.
+    pub fn as_str(&self) -> Option<&str> {
+        str::from_utf8(&self.0).ok()
+    }
+
+    /// The name for a terminal: control characters and bytes that are not UTF-8 are escaped.
+    pub fn escaped(&self) -> Escaped<'_> {
+        Escaped(&self.0)
+    }
+}
+
+impl<const N: usize> Clone for Name<N> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
+
+impl<const N: usize> Deref for Name<N> {
+    type Target = BStr;
+
+    #[inline]
+    fn deref(&self) -> &BStr {
+        self.0.as_bstr()
+    }
+}
+
+impl<const N: usize> AsRef<[u8]> for Name<N> {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl<const N: usize> From<&[u8]> for Name<N> {
+    #[inline(never)]
+    fn from(bytes: &[u8]) -> Self {
+        Self(SmallVec::from_slice(bytes))
+    }
+}
+
+impl<const N: usize> From<&str> for Name<N> {
+    fn from(text: &str) -> Self {
+        text.as_bytes().into()
+    }
+}
+
+macro_rules! comparable_with {
+    ($($other:ty),*) => {$(
+        impl<const N: usize> PartialEq<$other> for Name<N> {
+            #[inline]
+            fn eq(&self, other: &$other) -> bool {
+                self.as_bytes() == AsRef::<[u8]>::as_ref(other)
+            }
+        }
+
+        impl<const N: usize> PartialEq<Name<N>> for $other {
+            #[inline]
+            fn eq(&self, name: &Name<N>) -> bool {
+                name == self
+            }
+        }
+    )*};
+}
+
+comparable_with!(str, &str, String, [u8], &[u8]);
+
+impl<const N: usize> fmt::Display for Name<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&String::from_utf8_lossy(&self.0))
+    }
+}
+
+impl<const N: usize> fmt::Debug for Name<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&**self, f)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<const N: usize> serde::Serialize for Name<N> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        lossy(self, serializer)
+    }
+}
+
+/// Serializes bytes as a lossy UTF-8 string.
+#[cfg(feature = "serde")]
+pub(crate) fn lossy<S: serde::Serializer>(
+    text: &impl AsRef<[u8]>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&text.as_ref().to_str_lossy())
+}
+
+/// Displays bytes as one line of text that cannot act on a terminal.
+///
+/// ```
+/// assert_eq!(format!("{:>9}", tracenom::Escaped(b"a\x1b\n")), r"a\u{1b}\n");
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Escaped<'a>(pub &'a [u8]);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Line separators, and the marks that reorder the text after them.
+        let reorders = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let mut text = String::with_capacity(self.0.len());
+        for chunk in ByteSlice::utf8_chunks(self.0) {
+            for c in chunk.valid().chars() {
+                if c.is_control() || reorders(c) {
+                    text.extend(c.escape_default());
+                } else {
+                    text.push(c);
+                }
+            }
+            write!(text, "{}", chunk.invalid().escape_ascii())?;
+        }
+        f.pad(&text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_past_a_prefix_take_no_part_in_equality() {
+        let name: Name = Name::prefix(b"init-1       [000] d..2.", 4);
+        assert_eq!(name, Name::<16>::from("init"));
+    }
+
+    #[test]
+    fn escaping_keeps_printable_text_and_defuses_the_rest() {
+        let text = "café\u{9b}\u{202e}\r".as_bytes();
+        assert_eq!(Escaped(text).to_string(), r"café\u{9b}\u{202e}\r");
+    }
+}

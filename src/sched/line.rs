@@ -1,0 +1,105 @@
+//! Parsing one record from a string.
+
+use std::str::FromStr;
+
+use super::grammar::{any_header, any_record, labelled_switch, lost, state};
+use super::{Event, EventKind, SchedSwitch, TaskState, join};
+use crate::error::{Error, ErrorKind, Result};
+use crate::parse::text::end_of_line;
+use crate::parse::{Mismatch, Rule};
+
+/// Parses one `sched_switch`, in any form, with no allocation.
+///
+/// `text` is a bare payload, one led by `sched_switch: ` or `sched:sched_switch: `, or a whole
+/// trace line. For a file, use [`SchedReader`](super::SchedReader).
+///
+/// ```
+/// let switch = tracenom::parse_sched_switch("Web Content:320 [120] R+ ==> kworker/u8:2:217 [-1]")?;
+/// assert_eq!(switch.prev_comm, "Web Content");
+/// assert_eq!(switch.prev_state, "R+");
+/// assert_eq!((switch.next_pid, switch.next_prio), (217, -1));
+/// assert_eq!(tracenom::parse_sched_switch(&switch.to_string())?, switch);
+/// # Ok::<(), tracenom::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `text` is not one switch, or a number in it overflows.
+pub fn parse_sched_switch(text: &str) -> Result<SchedSwitch> {
+    match labelled_switch(text.as_bytes()) {
+        // A longer name may be the start of a header.
+        Ok(([], switch)) if switch.prev_comm.len() <= super::grammar::COMM_BYTES => Ok(switch),
+        _ => switch_of_record(text),
+    }
+}
+
+#[inline(never)]
+fn switch_of_record(text: &str) -> Result<SchedSwitch> {
+    let input = text.as_bytes();
+    let from_payload = || {
+        let joined = join::joined(input.trim_ascii_end());
+        let (_, mut switch) = labelled_switch(&joined).ok()?;
+        let restored =
+            join::restore(&mut switch.prev_comm)? + join::restore(&mut switch.next_comm)?;
+        (restored == join::nuls(&joined)).then_some(switch)
+    };
+    let error = match text.parse::<Event>() {
+        Ok(Event { kind: EventKind::Switch(switch), .. }) => return Ok(switch),
+        Ok(event) => {
+            let found = format!("`{}`", crate::Escaped(event.name()));
+            Error::from(ErrorKind::syntax("the event `sched_switch`", found)).at(Some(1), 0)
+        }
+        Err(error) if any_header(input).is_ok() => error,
+        Err(_) => match labelled_switch(input) {
+            Ok((rest, _)) => more_than_one_line(input, rest),
+            Err(error) => mismatch_error(input, Mismatch::of(error)),
+        },
+    };
+    from_payload().ok_or(error)
+}
+
+fn mismatch_error(input: &[u8], mismatch: Mismatch) -> Error {
+    Error::from(mismatch.in_text(input)).at(Some(1), mismatch.offset(input) as u64)
+}
+
+fn more_than_one_line(input: &[u8], rest: &[u8]) -> Error {
+    let offset = input.len() - rest.len();
+    Error::from(ErrorKind::syntax("one record", "a second line")).at(Some(2), offset as u64)
+}
+
+impl FromStr for SchedSwitch {
+    type Err = Error;
+
+    /// The same as [`parse_sched_switch`].
+    fn from_str(text: &str) -> Result<Self> {
+        parse_sched_switch(text)
+    }
+}
+
+impl FromStr for Event {
+    type Err = Error;
+
+    /// Parses one record, in any dialect, with no stack under it.
+    fn from_str(text: &str) -> Result<Self> {
+        let input = text.as_bytes();
+        let parsed = any_record(input, 1).map(|(rest, (_, event))| (rest, event));
+        let error = match parsed.or_else(|error| lost(input, 1).map_err(|_| error)) {
+            Ok((rest, event)) if rest.trim_ascii().is_empty() => return Ok(event),
+            Ok((rest, _)) => more_than_one_line(input, rest),
+            Err(error) => mismatch_error(input, Mismatch::of(error)),
+        };
+        join::record(input, 1).map(|(_, event)| event).ok_or(error)
+    }
+}
+
+impl FromStr for TaskState {
+    type Err = Error;
+
+    /// Parses a state as the kernel prints it.
+    fn from_str(text: &str) -> Result<Self> {
+        match (state(), end_of_line).run(text.as_bytes()) {
+            Ok((_, (state, ()))) => Ok(Self::new(state.name(), false)),
+            Err(error) => Err(mismatch_error(text.as_bytes(), Mismatch::of(error))),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The payloads of the events that have types of their own.
+
+use std::fmt;
+
+use super::TaskState;
+use crate::name::Name;
+
+/// `sched_switch`: one task leaves a CPU and another takes it.
+///
+/// In every payload a *comm* is a task's name, a *pid* is a **thread** id, and a *prio* is the
+/// kernel's priority, lowest first: -1 for `SCHED_DEADLINE`, 0 to 99 for real-time tasks, and
+/// 120 + nice for the rest. Pid 0 is the idle task of the event's CPU.
+///
+/// `Display` writes the kernel's form, which parses back to an equal value if the names are UTF-8.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct SchedSwitch {
+    /// The name of the task that leaves.
+    pub prev_comm: Name,
+    /// Its thread id.
+    pub prev_pid: i32,
+    /// Its priority.
+    pub prev_prio: i32,
+    /// The state that it leaves in.
+    pub prev_state: TaskState,
+    /// The name of the task that takes the CPU.
+    pub next_comm: Name,
+    /// Its thread id.
+    pub next_pid: i32,
+    /// Its priority.
+    pub next_prio: i32,
+}
+
+impl fmt::Display for SchedSwitch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { prev_comm, prev_pid, prev_prio, prev_state, next_comm, next_pid, next_prio } =
+            self;
+        write!(
+            f,
+            "prev_comm={prev_comm} prev_pid={prev_pid} prev_prio={prev_prio} prev_state={prev_state} \
+             ==> next_comm={next_comm} next_pid={next_pid} next_prio={next_prio}"
+        )
+    }
+}
+
+/// `sched_waking`, `sched_wakeup` or `sched_wakeup_new`. The fields are those of the woken task.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Wakeup {
+    /// The task's name.
+    pub comm: Name,
+    /// The task's thread id.
+    pub pid: i32,
+    /// The task's priority.
+    pub prio: i32,
+    /// Whether the task was asleep. Kernels before 4.3 and some plugins print it.
+    pub success: Option<bool>,
+    /// The CPU that it is to run on.
+    pub target_cpu: Option<u32>,
+}
+
+/// `sched_migrate_task`: a task moves to another CPU.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct MigrateTask {
+    /// The task's name.
+    pub comm: Name,
+    /// The task's thread id.
+    pub pid: i32,
+    /// The task's priority.
+    pub prio: i32,
+    /// The CPU that it leaves.
+    pub orig_cpu: u32,
+    /// The CPU that it moves to.
+    pub dest_cpu: u32,
+}
+
+/// `sched_process_fork`: a new thread or process.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct ProcessFork {
+    /// The parent's name.
+    pub parent_comm: Name,
+    /// The parent's thread id.
+    pub parent_pid: i32,
+    /// The child's name.
+    pub child_comm: Name,
+    /// The child's thread id.
+    pub child_pid: i32,
+}
+
+/// `sched_process_exec`: a task starts another program.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct ProcessExec {
+    /// The program's path.
+    pub filename: Name<64>,
+    /// The thread id from now on.
+    pub pid: i32,
+    /// The thread id until now. It differs if the task was not the leader of its process.
+    pub old_pid: i32,
+}
+
+/// `sched_process_exit`: a task begins to exit. Its last switch comes later.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct ProcessExit {
+    /// The task's name.
+    pub comm: Name,
+    /// The task's thread id.
+    pub pid: i32,
+    /// The task's priority.
+    pub prio: i32,
+    /// Whether it is the last thread of its process. Recent kernels print it.
+    pub group_dead: Option<bool>,
+}
+
+/// `sched_stat_runtime`: the scheduler charges CPU time to a task.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct StatRuntime {
+    /// The task's name.
+    pub comm: Name,
+    /// The task's thread id.
+    pub pid: i32,
+    /// Nanoseconds since the last charge.
+    pub runtime: u64,
+    /// The task's virtual run time in nanoseconds. Recent kernels leave it out.
+    pub vruntime: Option<u64>,
+}
+
+/// `sched_blocked_reason`, from Android: where a woken task had been in uninterruptible sleep.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct BlockedReason {
+    /// The task's thread id.
+    pub pid: i32,
+    /// Whether it waited for I/O.
+    pub iowait: bool,
+    /// The kernel function that blocked, as printed.
+    pub caller: Name<64>,
+}
+
+/// `task_rename`: a task gets another name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct TaskRename {
+    /// The task's thread id. Some kernels leave it out.
+    pub pid: Option<i32>,
+    /// The name until now.
+    pub oldcomm: Name,
+    /// The name from now on.
+    pub newcomm: Name,
+    /// The task's bias for the out-of-memory killer.
+    pub oom_score_adj: i32,
+}
+
+/// A notice that the event's CPU lost events since its last one.
+///
+/// tracefs's `##### CPU 2 buffer started ####` is one too: that CPU's earlier events were overwritten.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Lost {
+    /// How many, if the notice says.
+    pub count: Option<u64>,
+}

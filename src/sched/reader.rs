@@ -1,0 +1,104 @@
+//! The reader of scheduler text.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::page::Page;
+use super::scanner::Scanner;
+use super::{Event, SwitchEvent};
+use crate::error::Result;
+use crate::input::{Decoded, Input, Lines, Origin, Progress};
+use crate::stream::{opaque_debug, streams};
+
+/// Reads a scheduler trace in any text dialect, with no options.
+///
+/// It takes the output of `perf script`, tracefs (`trace` and `trace_pipe`), `trace-cmd report`,
+/// atrace and hitrace, and systrace pages. The text may be compressed with gzip or `atrace -z`, and
+/// may be UTF-16.
+///
+/// ```
+/// use tracenom::SchedReader;
+/// use tracenom::sched::EventKind;
+///
+/// let mut wakeups = 0;
+/// for event in SchedReader::open("tests/data/sched/perf-tiny-compact.txt")?.events() {
+///     if let EventKind::Wakeup(woken) = event?.kind {
+///         println!("{} is runnable", woken.comm.escaped());
+///         wakeups += 1;
+///     }
+/// }
+/// assert_eq!(wakeups, 13);
+/// # Ok::<(), tracenom::Error>(())
+/// ```
+pub struct SchedReader<R>(pub(super) Scanner<Page<Decoded<R>>>);
+
+opaque_debug!(SchedReader<R>, SchedReader);
+
+impl SchedReader<File> {
+    /// Opens a file.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened. Anything wrong with its content comes from the stream.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self::from_text(Input::open(path.as_ref())?.into_text()))
+    }
+}
+
+impl<R: Read> SchedReader<R> {
+    /// Reads from any source. It needs no `BufReader`, and nothing is read until an item is asked for.
+    pub fn new(source: R) -> Self {
+        Self::from_text(Input::stream(source, Origin::default()).into_text())
+    }
+
+    pub(crate) fn from_text(text: Input<Decoded<R>>) -> Self {
+        let origin = text.origin.clone();
+        Self(Scanner::new(Lines::new(Input::new(Page::new(text), origin))))
+    }
+
+    /// Every event, in the order of the file. A damaged line is an error, and the stream goes on.
+    ///
+    /// From a live `trace_pipe` an event comes as soon as its line is whole. A record that can have
+    /// frames under it, a stack or any of perf's, comes when the line after it does.
+    pub fn events(&mut self) -> Events<'_, R> {
+        Events(self)
+    }
+
+    /// Only the switches, which is faster. The errors are those of [`events`](Self::events).
+    ///
+    /// ```
+    /// let text = "cat-884 [002] 333.875303: sched_switch: cat:884 [120] D ==> swapper/2:0 [120]";
+    /// let event = tracenom::SchedReader::new(text.as_bytes()).switches().next().unwrap()?;
+    /// assert_eq!(event.cpu, Some(2));
+    /// assert_eq!(event.time.unwrap().nanos(), Some(333_875_303_000));
+    /// assert_eq!(event.switch.next_comm, "swapper/2");
+    /// # Ok::<(), tracenom::Error>(())
+    /// ```
+    pub fn switches(&mut self) -> Switches<'_, R> {
+        Switches(self)
+    }
+
+    /// A handle on how far the reader has come.
+    pub fn progress(&self) -> Progress {
+        self.0.lines.input.origin.progress.clone()
+    }
+
+    #[inline(always)]
+    pub(super) fn scanner(&mut self) -> &mut Scanner<dyn Read + '_> {
+        &mut self.0
+    }
+
+    #[inline(always)]
+    fn next_event(&mut self) -> Option<Result<Event>> {
+        self.scanner().next_event()
+    }
+
+    #[inline(always)]
+    fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
+        self.scanner().next_switch()
+    }
+}
+
+streams!(SchedReader::events -> Events, into_events -> IntoEvents, Event, next_event);
+streams!(SchedReader::switches -> Switches, into_switches -> IntoSwitches, SwitchEvent, next_switch);

@@ -1,0 +1,235 @@
+//! From lines to events: the loop over a trace, and what it does with a line that is no record.
+
+use std::io::Read;
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use super::grammar::{self, Dialect, FrameStyle, any_header, any_record};
+use super::{Event, EventKind, Stack, SwitchEvent, join};
+use crate::error::Result;
+use crate::input::{Lines, MAX_RECORD_BYTES, More};
+use crate::parse::Mismatch;
+use crate::parse::text::first_line;
+
+const NO_EVENTS: &str = "this is not a scheduler trace: no line of it is an event";
+
+/// The state of a [`SchedReader`](super::SchedReader).
+///
+/// The source comes last and may be unsized, so the grammar is compiled once, for `dyn Read`.
+pub(super) struct Scanner<S: ?Sized> {
+    /// The dialect of the last record.
+    dialect: Dialect,
+    /// Records that start at this offset or later belong to the next split.
+    pub(super) end: u64,
+    /// The next lines are the rest of a stack that was refused.
+    refused_frames: Option<FrameStyle>,
+    pub(super) lines: Lines<S>,
+}
+
+impl<S> Scanner<S> {
+    pub(super) fn new(lines: Lines<S>) -> Self {
+        Self { dialect: Dialect::Ftrace, end: u64::MAX, refused_frames: None, lines }
+    }
+}
+
+impl Scanner<dyn Read + '_> {
+    pub(super) fn next_event(&mut self) -> Option<Result<Event>> {
+        self.next::<true, _>(Some)
+    }
+
+    pub(super) fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
+        self.next::<false, _>(|Event { line, time, cpu, kind, .. }| match kind {
+            EventKind::Switch(switch) => Some(SwitchEvent { line, time, cpu, switch }),
+            _ => None,
+        })
+    }
+
+    /// The next event that `select` keeps. Unless `ALL` is set, it only sees switches whole.
+    #[inline(always)]
+    fn next<const ALL: bool, T>(
+        &mut self,
+        select: impl Fn(Event) -> Option<T>,
+    ) -> Option<Result<T>> {
+        while self.lines.input.offset() < self.end {
+            let text = self.lines.text();
+            let Ok((rest, event)) = grammar::record::<ALL>(text, self.dialect, self.lines.number())
+            else {
+                match self.unusual_line() {
+                    Break(Some(Ok(event))) => match select(event) {
+                        Some(item) => return Some(Ok(item)),
+                        None => continue,
+                    },
+                    Break(Some(Err(error))) => return Some(Err(error)),
+                    Break(None) => return None,
+                    Continue(()) => continue,
+                }
+            };
+            let style = FrameStyle::after(self.dialect, event.as_ref().map(|event| &event.kind));
+            let mut stack = Stack::default();
+            match style {
+                // A padded line is the next record: the common case for perf, with no stack.
+                Some(style) if style == FrameStyle::Arrow || !matches!(rest, [b' ', ..]) => {
+                    match self.stack(style, text.len() - rest.len(), 1, ALL) {
+                        Ok(frames) => stack = frames,
+                        Err(error) => return Some(Err(error)),
+                    }
+                }
+                _ => self.lines.advance(1, rest.len()),
+            }
+            self.lines.end_banner();
+            if let Some(item) = event.and_then(|event| select(Event { stack, ..event })) {
+                return Some(Ok(item));
+            }
+        }
+        None
+    }
+
+    /// Consumes a record of `len` bytes and `lines` lines, and the frames under it.
+    #[inline(never)]
+    fn stack(
+        &mut self,
+        style: FrameStyle,
+        len: usize,
+        mut lines: u64,
+        keep: bool,
+    ) -> Result<Stack> {
+        // Blank lines end a stack, unless more frames follow: some programs double every line end.
+        let (mut end, mut frames_end) = (len, len);
+        loop {
+            let rest = &self.lines.text()[end..];
+            if rest.is_empty() {
+                match self.lines.more() {
+                    More::Lines => continue,
+                    More::Full if frames_end > MAX_RECORD_BYTES / 2 && frames_end > len => {
+                        let error = self.lines.too_long();
+                        self.lines.advance(lines, 0);
+                        self.refused_frames = Some(style);
+                        return Err(error);
+                    }
+                    More::Full | More::End => break,
+                }
+            }
+            let is_frame = style.starts(rest);
+            if !is_frame && !rest[0].is_ascii_whitespace() {
+                break;
+            }
+            let line = first_line(rest);
+            let is_blank =
+                line.last().is_none_or(u8::is_ascii_whitespace) && line.trim_ascii().is_empty();
+            if !is_frame && !is_blank {
+                break;
+            }
+            end += rest.len().min(line.len() + 1);
+            frames_end = if is_blank { frames_end } else { end };
+            lines += 1;
+        }
+        let text = self.lines.text();
+        let stack = if keep { Stack::new(&text[len..frames_end]) } else { Stack::default() };
+        self.lines.advance(lines, text.len() - end);
+        Ok(stack)
+    }
+
+    /// Deals with a line that is not a record in the last dialect. `Break` has the next item.
+    #[inline(never)]
+    fn unusual_line(&mut self) -> ControlFlow<Option<Result<Event>>> {
+        let (text, line) = (self.lines.text(), self.lines.number());
+        if text.is_empty() {
+            return match self.lines.require_line(NO_EVENTS) {
+                Ok(()) => Continue(()),
+                Err(error) => Break(error.map(Err)),
+            };
+        }
+        let is_blank = first_line(text).trim_ascii().is_empty();
+        if is_blank || self.refused_frames.is_some_and(|style| style.starts(text)) {
+            self.lines.skip_line();
+            return Continue(());
+        }
+        self.refused_frames = None;
+        let has_header = match any_header(text) {
+            Ok((_, (dialect, _))) if dialect != self.dialect => {
+                self.dialect = dialect;
+                return Continue(());
+            }
+            header => header.is_ok(),
+        };
+        if !has_header {
+            if let Ok((rest, event)) = grammar::lost(text, line) {
+                self.lines.advance(1, rest.len());
+                return Break(Some(Ok(event)));
+            }
+            if grammar::is_non_event(text) {
+                self.lines.skip_line();
+                return Continue(());
+            }
+        }
+        if let Some(joined) = self.broken_record(has_header) {
+            self.lines.end_banner();
+            return Break(Some(joined));
+        }
+        let text = self.lines.text();
+        if !has_header && self.lines.is_in_banner() && !grammar::resembles_a_record(text) {
+            self.lines.skip_banner_line();
+            return Continue(());
+        }
+        let Err(error) = any_record(text, line) else { return Continue(()) };
+        Break(Some(Err(self.lines.refuse_line(Mismatch::of(error)))))
+    }
+
+    /// The record that starts on this line, if a line feed in a name has broken it.
+    fn broken_record(&mut self, starts_with_header: bool) -> Option<Result<Event>> {
+        const PADDED_WIDTHS: [usize; 2] = [8, 16];
+        let mut has_header = starts_with_header;
+        let mut end = first_line(self.lines.text()).len() + 1;
+        for lines in 2..=join::MAX_LINES {
+            // Without a header so far, these lines can only be the start of a padded name.
+            let most = if has_header { join::MAX_BYTES } else { 2 * PADDED_WIDTHS[1] };
+            if end > most || (end >= self.lines.text().len() && self.lines.more() != More::Lines) {
+                return None;
+            }
+            let text = self.lines.text();
+            let is_header = any_header(&text[end..]).is_ok();
+            if has_header && is_header {
+                return None;
+            }
+            end = text.len().min(end + first_line(&text[end..]).len() + 1);
+            has_header |= is_header;
+            if !has_header || end > join::MAX_BYTES {
+                continue;
+            }
+            let Some((dialect, mut event)) = join::record(&text[..end], self.lines.number()) else {
+                continue;
+            };
+            // A short line of junk must not become part of the next name. Only perf, when it
+            // prints stacks, leaves names unpadded.
+            let width = text.iter().take_while(|&&byte| byte == b' ').count() + event.comm.len();
+            let may_be_unpadded = dialect == Dialect::Perf && !self.lines.is_in_banner();
+            if !starts_with_header && !PADDED_WIDTHS.contains(&width) && !may_be_unpadded {
+                return None;
+            }
+            match FrameStyle::after(dialect, Some(&event.kind)) {
+                Some(style) => match self.stack(style, end, lines, true) {
+                    Ok(stack) => event.stack = stack,
+                    Err(error) => return Some(Err(error)),
+                },
+                None => self.lines.advance(lines, text.len() - end),
+            }
+            return Some(Ok(event));
+        }
+        None
+    }
+
+    /// Skips to the next line that has a header, and gives its offset unless that is past `end`.
+    pub(super) fn skip_to_header(&mut self, end: u64) -> Result<Option<u64>> {
+        while self.lines.input.offset() <= end {
+            match self.lines.require_line(NO_EVENTS) {
+                Ok(()) if any_header(self.lines.text()).is_ok() => {
+                    return Ok(Some(self.lines.input.offset()).filter(|&offset| offset <= end));
+                }
+                Ok(()) => self.lines.skip_line(),
+                Err(Some(error)) if error.ends_the_input() => return Err(error),
+                Err(Some(_)) => {}
+                Err(None) => break,
+            }
+        }
+        Ok(None)
+    }
+}

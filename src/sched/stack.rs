@@ -1,0 +1,121 @@
+//! Call stacks, kept as text until their frames are asked for.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use bstr::{BStr, ByteSlice};
+
+use super::grammar::frame;
+
+/// A call stack, innermost frame first. It may be empty.
+///
+/// ```
+/// let text = "perf 579 [000] 63.961621: cycles:\n\
+///             \tffffffff81a5df78 __schedule+0x4f8 ([kernel.kallsyms])\n";
+/// let event = tracenom::SchedReader::new(text.as_bytes()).events().next().unwrap()?;
+/// let frame = event.stack.frames().next().unwrap();
+/// assert_eq!(frame.symbol.unwrap(), "__schedule");
+/// assert_eq!(frame.offset, Some(0x4f8));
+/// # Ok::<(), tracenom::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Stack(Box<[u8]>);
+
+/// One frame of a [`Stack`]. What the line does not say, or calls `[unknown]`, is `None`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Frame<'a> {
+    /// The address of the instruction.
+    pub address: Option<u64>,
+    /// The function.
+    pub symbol: Option<&'a BStr>,
+    /// Bytes from the start of the function, or of the module if there is no function.
+    pub offset: Option<u64>,
+    /// The executable, library or kernel module.
+    pub module: Option<&'a BStr>,
+}
+
+/// The iterator of [`Stack::frames`].
+#[derive(Clone, Debug)]
+pub struct Frames<'a>(&'a [u8]);
+
+impl Stack {
+    /// From the lines of the frames.
+    pub(crate) fn new(lines: impl Into<Box<[u8]>>) -> Self {
+        Self(lines.into())
+    }
+
+    /// The lines of the frames, as printed.
+    pub(crate) fn text(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// Whether there is no frame.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Parses the frames.
+    pub fn frames(&self) -> Frames<'_> {
+        Frames(&self.0)
+    }
+}
+
+impl<'a> Iterator for Frames<'a> {
+    type Item = Frame<'a>;
+
+    fn next(&mut self) -> Option<Frame<'a>> {
+        let text = self.0.trim_ascii_start();
+        let line = crate::parse::text::first_line(text);
+        self.0 = &text[line.len()..];
+        (!line.is_empty()).then(|| frame(line.trim_ascii_end()))
+    }
+}
+
+impl PartialEq for Stack {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || self.frames().eq(other.frames())
+    }
+}
+
+impl Eq for Stack {}
+
+impl Hash for Stack {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.frames().for_each(|frame| frame.hash(state));
+    }
+}
+
+impl fmt::Debug for Stack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.frames()).finish()
+    }
+}
+
+impl<'a> Frame<'a> {
+    pub(super) fn known(text: &'a [u8]) -> Option<&'a BStr> {
+        (!matches!(text, b"" | b"[unknown]" | b"??")).then(|| text.as_bstr())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Stack {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let frames: Vec<_> = self.frames().collect();
+        frames.serialize(serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Frame<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+        let mut frame = serializer.serialize_struct("Frame", 4)?;
+        frame.serialize_field("address", &self.address)?;
+        frame.serialize_field("symbol", &self.symbol.map(|text| text.to_str_lossy()))?;
+        frame.serialize_field("offset", &self.offset)?;
+        frame.serialize_field("module", &self.module.map(|text| text.to_str_lossy()))?;
+        frame.end()
+    }
+}

@@ -1,0 +1,179 @@
+//! The walk through a SLOG-1 file's frames.
+//!
+//! A record is stored in every frame that it touches. The sectors `cur` and `out` hold those that
+//! begin in the frame, so reading only these gives each record once.
+
+use std::collections::VecDeque;
+use std::io::Read;
+
+use super::grammar::{self, DIRECTORY_HEAD_BYTES, Definitions, SLOT_BYTES};
+use super::{Header, Record, RecordDef};
+use crate::error::{ErrorKind, Result};
+use crate::input::{Input, Raw};
+use crate::parse::binary::repeat;
+
+/// How many slots of the directory are held at a time.
+const SLOTS_HELD: u32 = 1024;
+
+/// A run of records.
+#[derive(Clone, Copy, Default)]
+struct Sector {
+    start: u64,
+    end: u64,
+    records: u32,
+}
+
+pub(super) struct Frames {
+    header: Header,
+    definitions: Definitions,
+    count: u32,
+    /// The number of slots read so far, and those not yet used.
+    slots_read: u32,
+    slots: VecDeque<(u64, f64)>,
+    /// The next frame cannot start before this offset.
+    floor: u64,
+    /// No record of this frame or a later one starts before this time.
+    pub(super) frame_start: f64,
+    sector: Sector,
+    out: Option<Sector>,
+    has_ended: bool,
+}
+
+impl Frames {
+    pub(super) fn new(header: Header, definitions: &[RecordDef], count: u32) -> Self {
+        let by_key = |it: &RecordDef| {
+            (grammar::key(it.intvltype, it.bebits), (it.assoc_count, it.arg_count))
+        };
+        Self {
+            header,
+            definitions: definitions.iter().map(by_key).collect(),
+            count,
+            slots_read: 0,
+            slots: VecDeque::new(),
+            floor: 0,
+            frame_start: f64::NEG_INFINITY,
+            sector: Sector::default(),
+            out: None,
+            has_ended: false,
+        }
+    }
+
+    pub(super) fn count(&self) -> u32 {
+        self.count
+    }
+
+    fn has_iaddr(&self) -> bool {
+        self.header.version >= (0, 9)
+    }
+
+    /// A record in the buffer is parsed here, inside the caller's loop. All else takes a call.
+    #[inline(always)]
+    pub(super) fn next<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Option<Result<Record>> {
+        let bytes = input.held_before(self.sector.end);
+        if self.sector.records > 0
+            && let Ok((rest, record)) = grammar::record(self.has_iaddr(), &self.definitions, bytes)
+            && record.end().is_finite()
+        {
+            self.sector.records -= 1;
+            input.consume(bytes.len() - rest.len());
+            return Some(Ok(record));
+        }
+        self.any(input)
+    }
+
+    #[inline(never)]
+    fn any<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Option<Result<Record>> {
+        while !self.has_ended {
+            if let Some(item) = self.step(input).transpose() {
+                if item.as_ref().is_err_and(crate::Error::ends_the_input) {
+                    (self.has_ended, self.sector) = (true, Sector::default());
+                }
+                return Some(item);
+            }
+        }
+        None
+    }
+
+    fn step<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Option<Record>> {
+        if self.sector.records > 0 {
+            return self.record(input).map(Some);
+        }
+        let end = std::mem::take(&mut self.sector).end;
+        if input.offset() < end {
+            let kind = ErrorKind::syntax("the end of a sector", "more records than its count");
+            return Err(input.error_at(input.offset(), kind));
+        }
+        match self.out.take() {
+            Some(out) if out.records > 0 || out.end > out.start => {
+                input.seek(out.start);
+                self.sector = out;
+            }
+            _ => self.enter_frame(input)?,
+        }
+        Ok(None)
+    }
+
+    fn record<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Record> {
+        let (offset, end, has_iaddr) = (input.offset(), self.sector.end, self.has_iaddr());
+        self.sector.records -= 1;
+        match input.parse("a record", end, |it| grammar::record(has_iaddr, &self.definitions, it)) {
+            Ok(record) if record.end().is_finite() => Ok(record),
+            Ok(record) => Err(input.error_at(offset, ErrorKind::bad_time(record.end()))),
+            Err(error) if error.ends_the_input() => Err(error),
+            Err(error) => {
+                if let Err(cut) = input.parse("a record", end, grammar::skip_record) {
+                    self.sector = Sector::default();
+                    return Err(if cut.ends_the_input() { cut } else { error });
+                }
+                Err(error)
+            }
+        }
+    }
+
+    fn enter_frame<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<()> {
+        let Some((start, time)) = self.next_slot(input)? else {
+            // The statistics end the file, so they show whether it is whole.
+            self.has_ended = true;
+            let offset = self.header.statistics_offset;
+            return input.section("the statistics", offset, grammar::statistics).map(drop);
+        };
+        if start < self.floor {
+            let kind = ErrorKind::syntax(
+                "a frame after the one before",
+                "an offset that loops or overlaps",
+            );
+            return Err(input.error_at(start, kind));
+        }
+        input.seek(start);
+        let [cur, inc, pas, out] = input.parse("a frame", u64::MAX, grammar::frame_head)?;
+        let mut end = input.offset();
+        let [cur, _, _, out] = [cur, inc, pas, out].map(|(bytes, records)| {
+            let start = end;
+            end += u64::from(bytes);
+            Sector { start, end, records }
+        });
+        self.floor = start + u64::from(self.header.frame_size);
+        if end > self.floor {
+            let kind = ErrorKind::syntax(
+                "sectors that fit in their frame",
+                format_args!("{} bytes", end - start),
+            );
+            return Err(input.error_at(start, kind));
+        }
+        (self.sector, self.out, self.frame_start) = (cur, Some(out), time);
+        Ok(())
+    }
+
+    fn next_slot<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Option<(u64, f64)>> {
+        let wanted = SLOTS_HELD.min(self.count - self.slots_read);
+        if self.slots.is_empty() && wanted > 0 {
+            let first = self.header.directory_offset + DIRECTORY_HEAD_BYTES;
+            input.seek(first + SLOT_BYTES * u64::from(self.slots_read));
+            self.slots_read += wanted;
+            let slots = input
+                .parse("the directory", u64::MAX, |it| repeat(it, wanted as usize, grammar::slot));
+            self.slots = slots?.into();
+        }
+        Ok(self.slots.pop_front())
+    }
+}

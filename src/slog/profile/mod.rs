@@ -1,0 +1,8 @@
+//! Profile entries: one line for each kind of interval.
+
+mod entry;
+pub(super) mod grammar;
+mod reader;
+
+pub use entry::{Bebits, ProfileEntry, parse_profile_entry};
+pub use reader::{Entries, IntoEntries, ProfileReader};

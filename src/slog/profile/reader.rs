@@ -1,0 +1,113 @@
+//! The reader of profile lines as text.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::{ProfileEntry, grammar};
+use crate::error::{ErrorKind, Result};
+use crate::format::Format;
+use crate::input::{Decoded, Input, Lines, Origin, Progress};
+use crate::parse::Mismatch;
+use crate::parse::text::first_line;
+use crate::stream::{opaque_debug, streams};
+
+const NO_ENTRIES: &str = "this is not a SLOG-1 profile: no line of it is an entry";
+
+/// Reads profile lines from text. For the profile inside a `.slog` file, see
+/// [`SlogReader::profile`](crate::SlogReader::profile).
+///
+/// ```
+/// let text = "# type, class, label, colour\n2\tstate\tMPI_Send\tblue\n";
+/// let entries: Vec<_> = tracenom::ProfileReader::new(text.as_bytes()).entries().collect();
+/// assert_eq!(entries[0].as_ref().unwrap().label, "MPI_Send");
+/// ```
+pub struct ProfileReader<R> {
+    is_checked: bool,
+    is_refused: bool,
+    lines: Lines<Decoded<R>>,
+}
+
+opaque_debug!(ProfileReader<R>, ProfileReader);
+
+impl ProfileReader<File> {
+    /// Opens a file.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened. Anything wrong with its content comes from the stream.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self::from_text(Input::open(path.as_ref())?.into_text()))
+    }
+}
+
+impl<R: Read> ProfileReader<R> {
+    /// Reads from any source. It needs no `BufReader`, and nothing is read until an item is asked for.
+    pub fn new(source: R) -> Self {
+        Self::from_text(Input::stream(source, Origin::default()).into_text())
+    }
+
+    pub(crate) fn from_text(text: Input<Decoded<R>>) -> Self {
+        Self { is_checked: false, is_refused: false, lines: Lines::new(text) }
+    }
+
+    /// The entries, in order. Blank lines and `#` comments are skipped. A damaged line is an error,
+    /// and the stream goes on.
+    pub fn entries(&mut self) -> Entries<'_, R> {
+        Entries(self)
+    }
+
+    /// A handle on how far the reader has come.
+    pub fn progress(&self) -> Progress {
+        self.lines.input.origin.progress.clone()
+    }
+
+    #[inline]
+    fn next_entry(&mut self) -> Option<Result<ProfileEntry>> {
+        if !self.is_checked {
+            self.is_checked = true;
+            if let Some(kind) = refusal(self.lines.input.text_head()) {
+                self.is_refused = true;
+                return Some(Err(self.lines.input.origin.error(kind)));
+            }
+        }
+        if self.is_refused { None } else { next_entry(&mut self.lines) }
+    }
+}
+
+/// Why a file that starts with `head` cannot be a profile.
+fn refusal(head: &[u8]) -> Option<ErrorKind> {
+    match Format::of(head) {
+        Ok(Format::Profile) => None,
+        Ok(Format::Sched) if !Format::shows_events(head) => None,
+        Ok(other) => Some(ErrorKind::WrongReader(other)),
+        Err(kind) => Some(kind),
+    }
+}
+
+fn next_entry(lines: &mut Lines<dyn Read + '_>) -> Option<Result<ProfileEntry>> {
+    loop {
+        if let Err(error) = lines.require_line(NO_ENTRIES) {
+            return error.map(Err);
+        }
+        let mismatch = match grammar::line(lines.text()) {
+            Ok((rest, entry)) => {
+                lines.advance(1, rest.len());
+                lines.end_banner();
+                return Some(Ok(entry));
+            }
+            Err(error) => Mismatch::of(error),
+        };
+        match first_line(lines.text()).trim_ascii() {
+            [] | [b'#', ..] => lines.skip_line(),
+            title @ [first, ..]
+                if lines.is_in_banner() && !first.is_ascii_digit() && !title.contains(&b'\t') =>
+            {
+                lines.skip_banner_line();
+            }
+            _ => return Some(Err(lines.refuse_line(mismatch))),
+        }
+    }
+}
+
+streams!(ProfileReader::entries -> Entries, into_entries -> IntoEntries, ProfileEntry, next_entry);

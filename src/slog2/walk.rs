@@ -1,0 +1,283 @@
+//! A walk through the nodes of a SLOG-2 file.
+//!
+//! The nodes lie end to end and each says how long it is, so they are read in the order of the file,
+//! which also works on a file that has lost its end. The directory is the check that none was missed,
+//! and the way past one that is damaged.
+
+use std::hash::BuildHasher;
+use std::io::Read;
+
+use super::grammar::{self, HEADER_BYTES, Node, Pointer, Pointers};
+use super::{Drawable, Shadow};
+use crate::error::{Error, ErrorKind, Result};
+use crate::input::{Input, Raw};
+use crate::parse::Parsed;
+
+/// Each search for the next sound node reads the whole directory, so their number is bounded.
+const MAX_SEARCHES: u32 = 64;
+
+/// The most nodes that can wait their turn in a walk from the root.
+const MAX_WAITING_NODES: usize = 1 << 20;
+
+/// What a walk is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Drawables,
+    Shadows,
+    /// Drawables, with each node ahead of its children, which is nearly the order of their starts.
+    FromRoot,
+}
+
+/// What comes next in a node, once the current list has ended.
+#[derive(Clone, Copy, PartialEq)]
+enum Next {
+    Node,
+    NestableList,
+    Children,
+    Child,
+    StateShadows,
+    /// The rest of the file is not to be read.
+    Nothing,
+}
+
+pub(super) enum Item {
+    Drawable(Drawable),
+    Shadow(Shadow),
+}
+
+pub(super) struct Walk {
+    purpose: Purpose,
+    minor: u8,
+    pointers: Pointers,
+    /// The current node, or a stand-in that ends where the next one starts.
+    pub(super) node: Node,
+    next: Next,
+    drawables_left: usize,
+    shadows_left: usize,
+    children_left: usize,
+    /// In a walk from the root, the nodes still to come. The last is the next.
+    waiting: Vec<Pointer>,
+    /// The bytes of the nodes seen, and the sum of their hashes unless one was damaged.
+    bytes_seen: u64,
+    checksum: Option<u64>,
+    searches: u32,
+}
+
+fn hash(node: Node) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(node.identity())
+}
+
+impl Walk {
+    pub(super) fn new(purpose: Purpose, minor: u8, pointers: Pointers) -> Self {
+        let block = Pointer { offset: HEADER_BYTES, size: 0 };
+        Self {
+            purpose,
+            minor,
+            pointers,
+            node: Node { start: f64::NEG_INFINITY, depth: 0, position: 0, block },
+            next: Next::Node,
+            drawables_left: 0,
+            shadows_left: 0,
+            children_left: 0,
+            waiting: if purpose == Purpose::FromRoot { vec![pointers.root] } else { vec![] },
+            bytes_seen: 0,
+            checksum: Some(0),
+            searches: 0,
+        }
+    }
+
+    /// A drawable in the buffer is parsed here, inside the caller's loop. All else takes a call.
+    #[inline(always)]
+    pub(super) fn next_drawable<R: Read>(
+        &mut self,
+        input: &mut Input<Raw<R>>,
+    ) -> Option<Result<Drawable>> {
+        let bytes = input.held_before(self.node.block.end());
+        if self.drawables_left > 0
+            && let Ok((rest, drawable)) = grammar::drawable(bytes)
+            && drawable.bad_time().is_none()
+        {
+            self.drawables_left -= 1;
+            input.consume(bytes.len() - rest.len());
+            return Some(Ok(drawable));
+        }
+        self.find(input, |item| if let Item::Drawable(it) = item { Some(it) } else { None })
+    }
+
+    /// The next item that `select` keeps, or the next error.
+    #[inline(never)]
+    pub(super) fn find<R: Read, T>(
+        &mut self,
+        input: &mut Input<Raw<R>>,
+        select: impl Fn(Item) -> Option<T>,
+    ) -> Option<Result<T>> {
+        while self.next != Next::Nothing {
+            let item = match self.step(input) {
+                Ok(Some(item)) => item,
+                Ok(None) => continue,
+                Err(error) => {
+                    // Nothing stores the size of a drawable, so the rest of the node is lost.
+                    (self.drawables_left, self.shadows_left) = (0, 0);
+                    let goes_on = self.next != Next::Nothing && !error.ends_the_input();
+                    self.next = if goes_on { Next::Node } else { Next::Nothing };
+                    return Some(Err(error));
+                }
+            };
+            let bad_time = if let Item::Drawable(it) = &item { it.bad_time() } else { None };
+            match (select(item), bad_time) {
+                (Some(_), Some(time)) => {
+                    return Some(Err(input.error_at(input.offset(), ErrorKind::bad_time(time))));
+                }
+                (Some(item), None) => return Some(Ok(item)),
+                (None, _) => {}
+            }
+        }
+        None
+    }
+
+    fn parse<R: Read, T>(
+        &self,
+        input: &mut Input<Raw<R>>,
+        parser: impl FnMut(&[u8]) -> Parsed<'_, T>,
+    ) -> Result<T> {
+        input.parse("a node", self.node.block.end(), parser)
+    }
+
+    fn step<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Option<Item>> {
+        if self.drawables_left > 0 {
+            self.drawables_left -= 1;
+            return self.parse(input, grammar::drawable).map(|it| Some(Item::Drawable(it)));
+        }
+        if self.shadows_left > 0 {
+            self.shadows_left -= 1;
+            let shadow = self.parse(input, |bytes| grammar::shadow(self.minor, bytes))?;
+            return Ok(Some(Item::Shadow(shadow)));
+        }
+        self.next = match self.next {
+            Next::Node => self.enter_node(input)?,
+            Next::NestableList => {
+                self.drawables_left = self.parse(input, grammar::length)?;
+                Next::Children
+            }
+            Next::Children => {
+                self.children_left = self.parse(input, grammar::length)?;
+                Next::Child
+            }
+            Next::Child => self.enter_child(input)?,
+            Next::StateShadows => {
+                self.shadows_left = self.parse(input, grammar::length)?;
+                Next::Child
+            }
+            Next::Nothing => Next::Nothing,
+        };
+        Ok(None)
+    }
+
+    fn enter_node<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Next> {
+        let end = self.pointers.root.end();
+        let offset = match self.purpose {
+            Purpose::FromRoot => self.waiting.pop().map(|block| block.offset),
+            _ => Some(self.node.block.end()).filter(|&offset| offset < end),
+        };
+        let Some(offset) = offset else {
+            self.next = Next::Nothing;
+            return self.check_directory(input).map(|()| Next::Nothing);
+        };
+        input.seek(offset);
+        let node = input.parse("a node", u64::MAX, grammar::node)?;
+        if node.block.offset != offset
+            || node.block.end() > end
+            || node.block.end() < input.offset()
+        {
+            return Err(self.skip_damaged_node(input, offset));
+        }
+        self.bytes_seen += u64::from(node.block.size);
+        if self.bytes_seen > end {
+            self.next = Next::Nothing;
+            return Err(input.error_at(offset, ErrorKind::syntax("each node once", OVERLAP)));
+        }
+        self.node = node;
+        self.checksum = self.checksum.map(|sum| sum.wrapping_add(hash(node)));
+        if self.purpose == Purpose::Shadows && node.depth == 0 {
+            return Ok(Next::Node);
+        }
+        self.drawables_left = self.parse(input, grammar::length)?;
+        Ok(Next::NestableList)
+    }
+
+    /// Whatever was wrong with the counts of the lists shows here.
+    fn enter_child<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Next> {
+        let offset = input.offset();
+        if self.children_left == 0 {
+            if offset == self.node.block.end() {
+                return Ok(Next::Node);
+            }
+            let kind = ErrorKind::syntax("the end of a node", "more than its counts say");
+            return Err(input.error_at(offset, kind));
+        }
+        self.children_left -= 1;
+        let child = self.parse(input, grammar::node)?;
+        if self.node.depth.checked_sub(1) != Some(child.depth)
+            || child.block.end() > self.node.block.offset
+        {
+            let kind = ErrorKind::syntax("a child one level down and earlier in the file", OVERLAP);
+            return Err(input.error_at(offset, kind));
+        }
+        match self.purpose {
+            Purpose::Drawables => return Ok(Next::Node),
+            Purpose::Shadows => {}
+            Purpose::FromRoot if self.waiting.len() >= MAX_WAITING_NODES => {
+                return Err(
+                    input.error_at(offset, ErrorKind::limit(MAX_WAITING_NODES, "open nodes"))
+                );
+            }
+            Purpose::FromRoot => {
+                // The writer puts earlier times earlier in the file.
+                let place = self.waiting.partition_point(|it| it.offset > child.block.offset);
+                self.waiting.insert(place, child.block);
+            }
+        }
+        self.shadows_left = self.parse(input, grammar::length)?;
+        Ok(Next::StateShadows)
+    }
+
+    fn skip_damaged_node<R: Read>(&mut self, input: &mut Input<Raw<R>>, offset: u64) -> Error {
+        (self.checksum, self.searches) = (None, self.searches + 1);
+        let mut next = self.pointers.root.end();
+        let search = self.each_in_directory(input, |node| {
+            next = if node.block.offset > offset { next.min(node.block.offset) } else { next };
+        });
+        self.node.block = Pointer { offset: next, size: 0 };
+        if search.is_err() || self.searches == MAX_SEARCHES {
+            self.next = Next::Nothing;
+            let expected = "a node that knows its own place (the rest of the file cannot be read)";
+            return input.error_at(offset, ErrorKind::syntax(expected, OVERLAP));
+        }
+        input.error_at(offset, ErrorKind::syntax("a node that knows its own place", OVERLAP))
+    }
+
+    fn check_directory<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<()> {
+        let mut listed = 0_u64;
+        self.each_in_directory(input, |node| listed = listed.wrapping_add(hash(node)))?;
+        if self.checksum.is_some_and(|seen| seen != listed) {
+            let kind = ErrorKind::syntax("a directory that lists each node once", OVERLAP);
+            return Err(input.error_at(self.pointers.directory.offset, kind));
+        }
+        Ok(())
+    }
+
+    fn each_in_directory<R: Read>(
+        &self,
+        input: &mut Input<Raw<R>>,
+        mut each: impl FnMut(Node),
+    ) -> Result<()> {
+        let directory = self.pointers.directory;
+        input.seek(directory.offset);
+        for _ in 0..input.parse("the directory", directory.end(), grammar::length)? {
+            each(input.parse("the directory", directory.end(), grammar::directory_entry)?);
+        }
+        Ok(())
+    }
+}
+
+const OVERLAP: &str = "offsets that are wrong, loop or overlap";
