@@ -1,6 +1,7 @@
 //! What every grammar is built from: a small nom error and leaf parsers tuned for speed.
 
 pub(crate) mod binary;
+pub(crate) mod pace;
 pub(crate) mod scan;
 pub(crate) mod text;
 

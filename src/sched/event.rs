@@ -98,6 +98,25 @@ pub enum EventKind {
 }
 
 impl Event {
+    /// An event for the grammar to fill in.
+    #[inline(always)]
+    pub(super) fn blank(line: u64) -> Self {
+        Self {
+            line,
+            time: None,
+            cpu: None,
+            comm: Name::default(),
+            tid: None,
+            tgid: None,
+            flags: None,
+            period: None,
+            instance: Name::default(),
+            kind: EventKind::Stack,
+            extra: Name::default(),
+            stack: Stack::default(),
+        }
+    }
+
     /// The event's name, with no subsystem: `sched_switch`, `cpu_idle`. Notices of lost events are
     /// `lost`, and stack records `stack`.
     pub fn name(&self) -> &BStr {

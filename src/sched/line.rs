@@ -2,9 +2,10 @@
 
 use std::str::FromStr;
 
-use super::grammar::{any_header, any_record, labelled_switch, lost, state};
+use super::grammar::{any_record, dialect, labelled_switch, lost, state};
 use super::{Event, EventKind, SchedSwitch, TaskState, join};
 use crate::error::{Error, ErrorKind, Result};
+use crate::parse::pace::Pace::Thorough;
 use crate::parse::text::end_of_line;
 use crate::parse::{Mismatch, Rule};
 
@@ -49,7 +50,7 @@ fn switch_of_record(text: &str) -> Result<SchedSwitch> {
             let found = format!("`{}`", crate::Escaped(event.name()));
             Error::from(ErrorKind::syntax("the event `sched_switch`", found)).at(Some(1), 0)
         }
-        Err(error) if any_header(input).is_ok() => error,
+        Err(error) if dialect(input).is_some() => error,
         Err(_) => match labelled_switch(input) {
             Ok((rest, _)) => more_than_one_line(input, rest),
             Err(error) => mismatch_error(input, Mismatch::of(error)),
@@ -97,7 +98,7 @@ impl FromStr for TaskState {
 
     /// Parses a state as the kernel prints it.
     fn from_str(text: &str) -> Result<Self> {
-        match (state(), end_of_line).run(text.as_bytes()) {
+        match (state(Thorough), end_of_line).run(text.as_bytes()) {
             Ok((_, (state, ()))) => Ok(Self::new(state.name(), false)),
             Err(error) => Err(mismatch_error(text.as_bytes(), Mismatch::of(error))),
         }

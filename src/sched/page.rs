@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use bstr::ByteSlice;
 use memchr::memmem;
 
-use super::grammar::any_header;
+use super::grammar::dialect;
 use crate::error::ErrorKind;
 use crate::format::Format;
 use crate::input::{Input, MAX_RECORD_BYTES};
@@ -59,7 +59,7 @@ impl Place {
         match Format::of(head)? {
             Format::Sched if starts("<!DOCTYPE") || starts("<html") => Ok(Self::Html),
             Format::Sched
-                if is_json && (text.contains_str(JSON_KEY) || any_header(head).is_err()) =>
+                if is_json && (text.contains_str(JSON_KEY) || dialect(head).is_none()) =>
             {
                 Ok(Self::Json)
             }
@@ -172,7 +172,7 @@ impl<S: Read> Page<S> {
 fn starts_a_trace(line: &[u8]) -> bool {
     let is_banner =
         ["# tracer", "# TRACE", "TRACE:"].iter().any(|it| line.starts_with(it.as_bytes()));
-    is_banner || (!line.starts_with(b"{") && any_header(line).is_ok())
+    is_banner || (!line.starts_with(b"{") && dialect(line).is_some())
 }
 
 /// Takes the text out of one line of an old page. Such a page escapes nothing but its line ends.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::page::Page;
 use super::scanner::Scanner;
-use super::{Event, SwitchEvent};
+use super::{Event, EventKind, SwitchEvent};
 use crate::error::Result;
 use crate::input::{Decoded, Input, Lines, Origin, Progress};
 use crate::stream::{opaque_debug, streams};
@@ -91,12 +91,27 @@ impl<R: Read> SchedReader<R> {
 
     #[inline(always)]
     fn next_event(&mut self) -> Option<Result<Event>> {
-        self.scanner().next_event()
+        // The event is filled in where it will be returned from, which saves moving it.
+        let mut item = Some(Ok(Event::blank(0)));
+        if let Some(Ok(event)) = &mut item {
+            match self.scanner().read_event(event) {
+                Ok(true) => {}
+                Ok(false) => item = None,
+                Err(error) => item = Some(Err(error)),
+            }
+        }
+        item
     }
 
     #[inline(always)]
     fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
-        self.scanner().next_switch()
+        let mut event = Event::blank(0);
+        match (self.scanner().read_switch(&mut event), event) {
+            (Ok(true), Event { line, time, cpu, kind: EventKind::Switch(switch), .. }) => {
+                Some(Ok(SwitchEvent { line, time, cpu, switch }))
+            }
+            (result, _) => result.err().map(Err),
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::grammar::{self, Dialect, FrameStyle, any_header, any_record};
-use super::{Event, EventKind, Stack, SwitchEvent, join};
+use super::grammar::{self, Dialect, FrameStyle, any_record, dialect};
+use super::{Event, EventKind, Stack, join};
 use crate::error::Result;
 use crate::input::{Lines, MAX_RECORD_BYTES, More};
 use crate::parse::Mismatch;
@@ -32,55 +32,60 @@ impl<S> Scanner<S> {
 }
 
 impl Scanner<dyn Read + '_> {
-    pub(super) fn next_event(&mut self) -> Option<Result<Event>> {
-        self.next::<true, _>(Some)
+    /// Fills in a blank `event` with the next one. False at the end.
+    pub(super) fn read_event(&mut self, event: &mut Event) -> Result<bool> {
+        self.read::<true>(event)
     }
 
-    pub(super) fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
-        self.next::<false, _>(|Event { line, time, cpu, kind, .. }| match kind {
-            EventKind::Switch(switch) => Some(SwitchEvent { line, time, cpu, switch }),
-            _ => None,
-        })
+    /// As [`read_event`](Self::read_event), for the line, time, CPU and payload of the next switch.
+    pub(super) fn read_switch(&mut self, event: &mut Event) -> Result<bool> {
+        self.read::<false>(event)
     }
 
-    /// The next event that `select` keeps. Unless `ALL` is set, it only sees switches whole.
     #[inline(always)]
-    fn next<const ALL: bool, T>(
-        &mut self,
-        select: impl Fn(Event) -> Option<T>,
-    ) -> Option<Result<T>> {
+    fn read<const ALL: bool>(&mut self, event: &mut Event) -> Result<bool> {
         while self.lines.input.offset() < self.end {
             let text = self.lines.text();
-            let Ok((rest, event)) = grammar::record::<ALL>(text, self.dialect, self.lines.number())
-            else {
-                match self.unusual_line() {
-                    Break(Some(Ok(event))) => match select(event) {
-                        Some(item) => return Some(Ok(item)),
-                        None => continue,
-                    },
-                    Break(Some(Err(error))) => return Some(Err(error)),
-                    Break(None) => return None,
-                    Continue(()) => continue,
-                }
-            };
-            let style = FrameStyle::after(self.dialect, event.as_ref().map(|event| &event.kind));
-            let mut stack = Stack::default();
-            match style {
-                // A padded line is the next record: the common case for perf, with no stack.
-                Some(style) if style == FrameStyle::Arrow || !matches!(rest, [b' ', ..]) => {
-                    match self.stack(style, text.len() - rest.len(), 1, ALL) {
-                        Ok(frames) => stack = frames,
-                        Err(error) => return Some(Err(error)),
+            event.line = self.lines.number();
+            let is_built = match grammar::record::<ALL>(text, self.dialect, event) {
+                Ok((rest, is_built)) => {
+                    match FrameStyle::after(self.dialect, is_built.then_some(&event.kind)) {
+                        // A padded line is the next record, which is the rule for perf with no stacks.
+                        Some(style)
+                            if style == FrameStyle::Arrow || !matches!(rest, [b' ', ..]) =>
+                        {
+                            event.stack = self.stack(style, text.len() - rest.len(), 1, ALL)?;
+                        }
+                        _ => self.lines.advance(1, rest.len()),
                     }
+                    self.lines.end_banner();
+                    is_built
                 }
-                _ => self.lines.advance(1, rest.len()),
-            }
-            self.lines.end_banner();
-            if let Some(item) = event.and_then(|event| select(Event { stack, ..event })) {
-                return Some(Ok(item));
+                Err(_) => match self.recover(event)? {
+                    Some(is_built) => is_built,
+                    None => break,
+                },
+            };
+            if is_built && (ALL || matches!(event.kind, EventKind::Switch(_))) {
+                return Ok(true);
             }
         }
-        None
+        Ok(false)
+    }
+
+    /// Deals with a line that is not a record in the last dialect. Says whether it made an event of
+    /// it, or gives `None` at the end.
+    #[inline(never)]
+    fn recover(&mut self, event: &mut Event) -> Result<Option<bool>> {
+        *event = Event::blank(0);
+        match self.unusual_line() {
+            Continue(()) => Ok(Some(false)),
+            Break(None) => Ok(None),
+            Break(Some(found)) => {
+                *event = found?;
+                Ok(Some(true))
+            }
+        }
     }
 
     /// Consumes a record of `len` bytes and `lines` lines, and the frames under it.
@@ -128,8 +133,7 @@ impl Scanner<dyn Read + '_> {
         Ok(stack)
     }
 
-    /// Deals with a line that is not a record in the last dialect. `Break` has the next item.
-    #[inline(never)]
+    /// `Break` has the next item.
     fn unusual_line(&mut self) -> ControlFlow<Option<Result<Event>>> {
         let (text, line) = (self.lines.text(), self.lines.number());
         if text.is_empty() {
@@ -144,12 +148,12 @@ impl Scanner<dyn Read + '_> {
             return Continue(());
         }
         self.refused_frames = None;
-        let has_header = match any_header(text) {
-            Ok((_, (dialect, _))) if dialect != self.dialect => {
+        let has_header = match dialect(text) {
+            Some(dialect) if dialect != self.dialect => {
                 self.dialect = dialect;
                 return Continue(());
             }
-            header => header.is_ok(),
+            dialect => dialect.is_some(),
         };
         if !has_header {
             if let Ok((rest, event)) = grammar::lost(text, line) {
@@ -186,7 +190,7 @@ impl Scanner<dyn Read + '_> {
                 return None;
             }
             let text = self.lines.text();
-            let is_header = any_header(&text[end..]).is_ok();
+            let is_header = dialect(&text[end..]).is_some();
             if has_header && is_header {
                 return None;
             }
@@ -221,7 +225,7 @@ impl Scanner<dyn Read + '_> {
     pub(super) fn skip_to_header(&mut self, end: u64) -> Result<Option<u64>> {
         while self.lines.input.offset() <= end {
             match self.lines.require_line(NO_EVENTS) {
-                Ok(()) if any_header(self.lines.text()).is_ok() => {
+                Ok(()) if dialect(self.lines.text()).is_some() => {
                     return Ok(Some(self.lines.input.offset()).filter(|&offset| offset <= end));
                 }
                 Ok(()) => self.lines.skip_line(),

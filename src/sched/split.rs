@@ -125,7 +125,7 @@ impl TextFile {
             return Ok(reader);
         }
         if range.start > 0 {
-            reader.scanner().next_event();
+            reader.events().next();
         }
         if self.is_splittable && range.end < self.len {
             let mut next = self.reader_at(self.open_at(range.end)?, range.end, 1);

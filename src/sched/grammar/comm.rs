@@ -8,7 +8,8 @@ use nom::Err;
 use nom::error::ParseError;
 
 use crate::name::Name;
-use crate::parse::scan::{WORD, Word, window};
+use crate::parse::pace::{Pace, Tried};
+use crate::parse::scan::{WORD, Word};
 use crate::parse::text::{Span, field, hex};
 use crate::parse::{Mismatch, Parsed, Rule, inlined};
 
@@ -27,22 +28,31 @@ pub(super) enum Marker {
 }
 
 impl Marker {
+    #[inline(always)]
+    pub(super) fn first_byte(self) -> u8 {
+        match self {
+            Self::Text(text) => text.as_bytes()[0],
+            Self::Blanks => b' ',
+        }
+    }
+
     /// The likeliest length of the name at the start of `input`.
     #[inline(always)]
-    pub(super) fn guess(self, input: &[u8]) -> usize {
-        let bytes: [u8; 2 * WORD] = window(input);
-        let word = Word::first(&bytes);
+    pub(super) fn guess(self, pace: Pace, input: &[u8]) -> Tried<usize> {
+        let word = pace.word(input, 0)?;
         let ends = match self {
+            Self::Text("-") => word.is(b'-') & pace.word(input, 1)?.within(b'0', b'9'),
             Self::Text(text) => {
                 let last = text.len() - 1;
-                word.is(text.as_bytes()[0]) & Word::first(&bytes[last..]).is(text.as_bytes()[last])
+                word.is(text.as_bytes()[0]) & pace.word(input, last)?.is(text.as_bytes()[last])
             }
+            // The blanks ahead of `[002]` follow the thread id, not the name.
             Self::Blanks => {
-                let blanks = word.is(b' ') | word.is(b'\t');
-                blanks & !(blanks << 1)
+                let (blanks, brackets) = (word.is(b' '), pace.word(input, 1)?.is(b'['));
+                blanks & !(blanks << 1) & before_first(brackets) & !brackets
             }
         };
-        ((ends & before_first(word.is(b'\n'))) | 1).ilog2() as usize
+        Ok(((ends & before_first(word.is(b'\n'))) as u16 | 1).ilog2() as usize)
     }
 
     fn is_at(self, line: &[u8], index: usize) -> bool {
@@ -88,6 +98,7 @@ fn before_first(mask: u32) -> u32 {
 /// A name, then `rest`, which starts with `marker`. The length `guess` is tried first.
 #[inline(always)]
 pub(super) fn search<'a, T>(
+    pace: Pace,
     input: &'a [u8],
     guess: usize,
     marker: Marker,
@@ -99,6 +110,7 @@ pub(super) fn search<'a, T>(
             Ok((after, value)) => return Ok((after, (Span { from: input, len }, value))),
             Err(error) => Mismatch::of(error),
         };
+        pace.slow_down()?;
         let mismatch = *furthest.insert(furthest.map_or(mismatch, |other| other.or(mismatch)));
         tried = marker.next(input, tried);
         len = tried.ok_or(Err::Error(mismatch))?;
@@ -108,14 +120,16 @@ pub(super) fn search<'a, T>(
 /// A name in a payload, then `marker` and `rest`: `Web Content pid=236`.
 #[inline(always)]
 pub(super) fn comm<'a, T>(
+    pace: Pace,
     marker: &'static str,
     rest: impl Rule<'a, T>,
 ) -> impl Rule<'a, (Comm<'a>, T)> {
     let mut rest = field(marker, rest);
     inlined!(|input| {
         let (marker, rest) = (Marker::Text(marker), &mut rest);
+        let guess = marker.guess(pace, input)?;
         let (input, (name, value)) =
-            search(input, marker.guess(input), marker, inlined!(|input| rest.run(input)))?;
+            search(pace, input, guess, marker, inlined!(|it| rest.run(it)))?;
         Ok((input, (Comm(name), value)))
     })
 }
@@ -152,7 +166,8 @@ mod tests {
     use crate::parse::text::unsigned;
 
     fn name(text: &str) -> Option<String> {
-        let (_, (name, _)) = comm(" pid=", unsigned::<i32>()).run(text.as_bytes()).ok()?;
+        let (_, (name, _)) =
+            comm(Pace::Thorough, " pid=", unsigned::<i32>()).run(text.as_bytes()).ok()?;
         Some(name.name().to_string())
     }
 

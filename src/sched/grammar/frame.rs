@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::header::{Dialect, any_header};
+use super::header::{Dialect, dialect};
 use crate::parse::scan::Word;
 use crate::parse::text::hex;
 use crate::sched::{EventKind, Frame};
@@ -31,8 +31,8 @@ impl FrameStyle {
     #[inline(always)]
     pub(in crate::sched) fn starts(self, input: &[u8]) -> bool {
         match (self, input) {
-            (Self::Tab, [b'\t', rest @ ..]) => has_address(rest) || any_header(input).is_err(),
-            (Self::Arrow, [b' ', b'=', b'>', ..] | [b'=', b'>', ..]) => any_header(input).is_err(),
+            (Self::Tab, [b'\t', rest @ ..]) => has_address(rest) || dialect(input).is_none(),
+            (Self::Arrow, [b' ', b'=', b'>', ..] | [b'=', b'>', ..]) => dialect(input).is_none(),
             _ => false,
         }
     }

@@ -3,18 +3,22 @@
 use nom::Parser;
 use nom::combinator::opt;
 
-use super::header::{Columns, Header, flags, time};
+use super::column::{flags, time};
+use super::header::{Columns, Header};
+use crate::parse::pace::Pace::Thorough;
 use crate::parse::scan::position;
-use crate::parse::text::{Span, blanks, literal, rest_of_line, skip_blanks, token, unsigned};
+use crate::parse::text::{
+    Span, blanks, first_line, literal, rest_of_line, skip_blanks, token, unsigned,
+};
 use crate::parse::{Parsed, Rule, expected};
-use crate::sched::{EventKind, OtherEvent};
+use crate::sched::{Event, EventKind, OtherEvent};
 
-/// `   44.223155 |   3)  Web Con-440   |               |  /* sched_switch:`
+/// `   44.223155 |   3)  Web Con-440   |               |  /* `
 ///
-/// Every column but the CPU is optional. For a call, the label is empty and starts at the duration.
+/// Every column but the CPU is optional. The header of a call ends ahead of its duration.
 #[inline(never)]
 pub(super) fn header(input: &[u8]) -> Parsed<'_, Header<'_>> {
-    let abstime = (time(), literal(" |"), blanks()).map(|(time, (), ())| time);
+    let abstime = (time(Thorough), literal(" |"), blanks()).map(|(time, (), ())| time);
     let (mut input, ((), time, cpu, ())) =
         (blanks(), opt(abstime), unsigned(), literal(") ")).run(input)?;
     let columns = Columns { time, cpu: Some(cpu), ..Columns::default() };
@@ -23,20 +27,16 @@ pub(super) fn header(input: &[u8]) -> Parsed<'_, Header<'_>> {
         (input, header.comm, header.columns.tid) = (rest, comm, Some(tid));
     }
     input = skip_blanks(input);
-    if let Ok((rest, (flags, (), ()))) = (flags(), blanks(), literal("|")).run(input) {
+    if let Ok((rest, (flags, (), ()))) = (flags(Thorough), blanks(), literal("|")).run(input) {
         (input, header.columns.flags) = (skip_blanks(rest), flags);
     }
     let duration = position(input, |word| word.is(b'|') | word.is(b'\n'));
     let body = input[duration..].strip_prefix(b"|").map_or(input, skip_blanks);
-    let (rest, label) = match body {
-        [b'/', b'*', b' ', comment @ ..] => token().run(comment)?,
-        _ if call_name(rest_of_line().run(body)?.1.bytes()).is_some() => {
-            (input, Span { from: input, len: 0 })
-        }
-        _ => return expected("a call or a comment", body),
-    };
-    header.columns.label = label;
-    Ok((rest, header))
+    match body {
+        [b'/', b'*', b' ', comment @ ..] => Ok((comment, header)),
+        _ if call_name(first_line(body).trim_ascii_end()).is_some() => Ok((input, header)),
+        _ => expected("a call or a comment", body),
+    }
 }
 
 /// ` Web Con-440   |`: a name cut to 7 bytes and a thread id, centred in 14.
@@ -64,19 +64,18 @@ fn call_name(text: &[u8]) -> Option<&'static str> {
     (call.ends_with(b") {") || call.ends_with(b");")).then_some("funcgraph_entry")
 }
 
-/// A call, or a comment that is no typed event. `label` is the header's.
-pub(super) fn other(label: Span<'_>) -> Parsed<'_, EventKind> {
-    let (rest, text) = rest_of_line().run(label.from)?;
-    let text = text.bytes();
-    let call = || {
-        let after_duration = memchr::memchr(b'|', text).map_or(0, |bar| bar + 1);
-        call_name(text[after_duration..].trim_ascii_start()).filter(|_| label.len == 0)
-    };
-    let (name, payload) = match (call(), label.bytes(), text.strip_suffix(b"*/")) {
+/// A call, or a comment that is no typed event, into `event`.
+pub(super) fn other<'a>(input: &'a [u8], event: &mut Event) -> Parsed<'a, bool> {
+    let (rest, line) = rest_of_line().run(input)?;
+    let (text, label) = (line.bytes(), token().run(input)?.1.bytes());
+    let bar = position(input, |word| word.is(b'|') | word.is(b'\n'));
+    let call = call_name(text.get(bar + 1..).unwrap_or(text).trim_ascii_start());
+    let (name, payload) = match (call, label, text.strip_suffix(b"*/")) {
         (Some(name), ..) => (name.as_bytes(), text),
-        (None, [name @ .., b':'], Some(comment)) => (name, &comment[label.len..]),
+        (None, [name @ .., b':'], Some(comment)) => (name, &comment[label.len()..]),
         (None, _, Some(comment)) => (&b"print"[..], comment),
-        (None, _, None) => return expected("`*/`", &label.from[text.len()..]),
+        (None, _, None) => return expected("`*/`", &input[text.len()..]),
     };
-    Ok((rest, EventKind::Other(OtherEvent::new(name.into(), payload.trim_ascii().into()))))
+    event.kind = EventKind::Other(OtherEvent::new(name.into(), payload.trim_ascii().into()));
+    Ok((rest, true))
 }

@@ -5,12 +5,12 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::opt;
 
-use crate::name::Name;
+use crate::parse::pace::Pace::Thorough;
 use crate::parse::text::{
     between, blanks, digits, end_of_line, field, first_line, literal, skip_blanks, token, unsigned,
 };
 use crate::parse::{Parsed, Rule};
-use crate::sched::{Event, EventKind, Lost, Stack};
+use crate::sched::{Event, EventKind, Lost};
 
 /// `CPU:1 [LOST 310 EVENTS]`, `CPU:1 [625 EVENTS DROPPED]` or `##### CPU 2 buffer started ####`.
 pub(in crate::sched) fn lost(input: &[u8], line: u64) -> Parsed<'_, Event> {
@@ -25,20 +25,8 @@ pub(in crate::sched) fn lost(input: &[u8], line: u64) -> Parsed<'_, Event> {
         between("##### CPU ", unsigned(), " buffer started ####").map(|cpu| (cpu, None));
     let (rest, ((), (cpu, count), ())) =
         (blanks(), alt((notice, overwritten)), end_of_line).run(input)?;
-    let event = Event {
-        line,
-        time: None,
-        cpu: Some(cpu),
-        comm: Name::default(),
-        tid: None,
-        tgid: None,
-        flags: None,
-        period: None,
-        instance: instance.into(),
-        kind: EventKind::Lost(Lost { count }),
-        extra: Name::default(),
-        stack: Stack::default(),
-    };
+    let kind = EventKind::Lost(Lost { count });
+    let event = Event { cpu: Some(cpu), instance: instance.into(), kind, ..Event::blank(line) };
     Ok((rest, event))
 }
 
@@ -48,15 +36,15 @@ pub(in crate::sched) fn is_non_event(input: &[u8]) -> bool {
     let line = first_line(input).trim_ascii();
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
     let banner = alt((
-        field("cpus=", digits()).map(drop),
-        field("version = ", digits()).map(drop),
-        between("CPU ", digits(), " is empty").map(drop),
+        field("cpus=", digits),
+        field("version = ", digits),
+        between("CPU ", digits, " is empty"),
         literal("TRACE:"),
         literal("PERF_RECORD_FINISHED_ROUND"),
     ));
     // function_graph draws a box round `2)  <idle>-0  =>  rcu_pre-15`, and arrows at interrupts.
     let is_drawing = |line: &[u8]| {
-        let is_switch = (digits(), literal(") ")).run(line).is_ok() && line.contains_str(" => ");
+        let is_switch = (digits, literal(") ")).run(line).is_ok() && line.contains_str(" => ");
         let is_arrow = line.ends_with(b"==========> |") || line.ends_with(b"<========== |");
         is_arrow || (is_switch && !line.contains_str("/*")) || line.iter().all(|&byte| byte == b'-')
     };
@@ -70,7 +58,7 @@ pub(in crate::sched) fn is_non_event(input: &[u8]) -> bool {
 pub(in crate::sched) fn resembles_a_record(input: &[u8]) -> bool {
     let line = first_line(input);
     let has_time = memchr::memchr_iter(b'.', line)
-        .any(|dot| matches!(digits().run(&line[dot + 1..]), Ok(([b':', ..], (_, 6 | 9)))));
+        .any(|dot| matches!(Thorough.digits().run(&line[dot + 1..]), Ok(([b':', ..], (_, 6 | 9)))));
     let has_field =
         || ["==>", "pid=", "prio=", "cpu=", "+0x"].iter().any(|it| line.contains_str(it));
     let is_prompt = ["$ ", "# "].iter().any(|mark| line.contains_str(mark));

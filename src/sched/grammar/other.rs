@@ -6,53 +6,53 @@ use nom::combinator::value;
 
 use super::body::starts_a_typed_name;
 use super::comm::Comm;
-use super::graph;
 use super::header::Dialect;
 use super::payload::owned_wakeup;
+use super::perf;
 use super::switch::Switch;
 use super::value::{signed, state};
 use crate::name::Name;
-use crate::parse::scan::{Word, position};
+use crate::parse::pace::Pace::Thorough;
+use crate::parse::scan::position;
 use crate::parse::text::{
-    Span, between, blanks, end_of_line, field, literal, rest_of_line, skip_blanks, unsigned,
+    Span, between, blanks, end_of_line, field, literal, rest_of_line, skip_blanks, token, unsigned,
 };
 use crate::parse::{Parsed, Rule, expected};
-use crate::sched::{EventKind, Lost, OtherEvent};
+use crate::sched::{Event, EventKind, Lost, OtherEvent};
 
-/// The rest of a record whose `label` is no typed event's. `input` follows the label.
+/// The rest of a record that is no typed event, into `event`.
 ///
-/// Unless `ALL` is set, a plain event is not built.
+/// Unless `ALL` is set, a plain event is only checked, and the result is false.
 #[inline(always)]
 pub(super) fn other<'a, const ALL: bool>(
     input: &'a [u8],
-    comm: Span<'a>,
-    label: Span<'a>,
     dialect: Dialect,
-) -> Parsed<'a, Option<EventKind>> {
-    let from = skip_blanks(input);
-    let is_plain = matches!(label.bytes(), [b'a'..=b'z', .., b':'])
-        && position(label.from, |word: Word| word.is(b'(') | word.within(0, b' ')) == label.len
-        && !from.starts_with(b"<")
-        && dialect != Dialect::Graph;
-    if !is_plain {
-        return unusual(from, comm, label, dialect).map(|(rest, kind)| (rest, Some(kind)));
+    event: &mut Event,
+) -> Parsed<'a, bool> {
+    let len = position(input, |word| word.is(b'(') | word.within(0, b' '));
+    let from = skip_blanks(&input[len..]);
+    if !matches!((&input[..len], from), ([b'a'..=b'z', .., b':'], [0..=b';' | b'='..=u8::MAX, ..]))
+        || input[len] == b'('
+    {
+        let (rest, kind) = unusual(input, dialect, &event.comm)?;
+        event.kind = kind;
+        return Ok((rest, true));
     }
     let (rest, payload) = rest_of_line().run(from)?;
-    let event = || OtherEvent::new(Name::prefix(label.from, label.len - 1), payload.name());
-    Ok((rest, ALL.then(|| EventKind::Other(event()))))
+    if ALL {
+        event.kind =
+            EventKind::Other(OtherEvent::new(Name::prefix(input, len - 1), payload.name()));
+    }
+    Ok((rest, ALL))
 }
 
+/// `comm` is the name in the header.
 #[inline(never)]
-fn unusual<'a>(
-    after_label: &'a [u8],
-    comm: Span<'a>,
-    label: Span<'a>,
-    dialect: Dialect,
-) -> Parsed<'a, EventKind> {
-    if dialect == Dialect::Graph {
-        return graph::other(label);
+fn unusual<'a>(input: &'a [u8], dialect: Dialect, comm: &Name) -> Parsed<'a, EventKind> {
+    let (after_label, (label, ())) = (token(), blanks()).run(input)?;
+    if dialect == Dialect::Perf && !perf::is_label(label.bytes()) {
+        return expected("an event name", input);
     }
-    let input = label.from;
     let special = match input {
         [b'<' | b'k' | b'u', ..] => stack_record(input).ok(),
         [b'P', ..] => perf_lost(input).ok(),
@@ -103,14 +103,26 @@ fn perf_lost(input: &[u8]) -> Parsed<'_, EventKind> {
 
 /// `7:120:S ==> [000]     8: 49:R b`, from the `sched_switch` tracer of Linux 2.6. With `+` for the
 /// arrow it is a wake-up. Only the header, whose name is `comm`, names the first task.
-fn old_tracer<'a>(input: &'a [u8], comm: Span<'a>) -> Parsed<'a, EventKind> {
-    let task = || (blanks(), unsigned(), literal(":"), blanks(), signed(), field(":", state()));
+fn old_tracer<'a>(input: &'a [u8], comm: &Name) -> Parsed<'a, EventKind> {
+    let task = || {
+        (
+            blanks(),
+            unsigned(),
+            literal(":"),
+            blanks(),
+            signed(Thorough),
+            field(":", state(Thorough)),
+        )
+    };
     let is_switch = alt((value(true, literal("==> ")), value(false, literal("+ "))));
     let cpu = between("[", unsigned(), "]");
     let (rest, (prev, (), is_switch, cpu, next, name)) =
         (task(), blanks(), is_switch, cpu, task(), field(" ", rest_of_line())).parse(input)?;
     let (((), prev_pid, (), (), prev_prio, state), ((), pid, (), (), prio, _)) = (prev, next);
-    let (prev, next) = ((Comm(comm), prev_pid, prev_prio), (Comm(name), pid, prio));
+    let (prev, next) = (
+        (Comm(Span { from: comm, len: comm.len() }), prev_pid, prev_prio),
+        (Comm(name), pid, prio),
+    );
     let kind = if is_switch {
         EventKind::Switch(Switch { prev, state, next, compact: false }.owned())
     } else {

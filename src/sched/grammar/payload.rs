@@ -2,31 +2,39 @@
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::combinator::opt;
+use nom::combinator::{opt, success};
 use nom::error::ParseError;
 
 use super::comm::{Comm, comm};
 use super::switch::Task;
-use super::value::{boolean, number, signed, word};
-use crate::parse::text::{between, blanks, field, first_line, literal, optional, skip_blanks};
+use super::value::{boolean, number, padded_cpu, signed, word};
+use crate::parse::pace::Pace::{self, Thorough};
+use crate::parse::text::{between, field, first_line, literal, optional, skip_blanks};
 use crate::parse::{Mismatch, Parsed, Rule, expected, inlined};
 use crate::sched::{
     BlockedReason, MigrateTask, ProcessExec, ProcessExit, ProcessFork, StatRuntime, TaskRename,
     Wakeup,
 };
 
-/// The first form that fits, of the kernel's own, libtraceevent's compact one, and Linux 2.6's.
-///
-/// Blanks ahead of a key are padding, but ahead of a compact payload they belong to the name.
+/// The first form that fits: the kernel's own after its first `key`, libtraceevent's compact one,
+/// or Linux 2.6's.
 #[inline(always)]
 pub(super) fn either<'a, T>(
-    mut keyed: impl Rule<'a, T>,
+    pace: Pace,
+    key: &'static str,
+    keyed: impl Rule<'a, T>,
     mut compact: impl Rule<'a, T>,
     old: fn(&'a [u8]) -> Parsed<'a, T>,
 ) -> impl Rule<'a, T> {
+    let mut keyed = field(key, keyed);
     inlined!(|input| {
-        let first = match keyed.run(if let [b' ', ..] = input { skip_blanks(input) } else { input })
-        {
+        // Blanks ahead of a key are padding, but ahead of a compact payload they belong to the name.
+        let unpadded = if let [b' ', ..] = input { pace.blanks().run(input)?.0 } else { input };
+        if pace == Pace::Quick {
+            let is_keyed = unpadded.starts_with(key.as_bytes());
+            return if is_keyed { keyed.run(unpadded) } else { compact.run(input) };
+        }
+        let first = match keyed.run(unpadded) {
             Err(error) => Mismatch::of(error),
             found => return found,
         };
@@ -34,39 +42,49 @@ pub(super) fn either<'a, T>(
             Err(error) => Mismatch::of(error),
             found => return found,
         };
-        old(input).map_err(|error| error.map(|third| first.or(second).or(third)))
+        old(unpadded).map_err(|error| error.map(|third| first.or(second).or(third)))
     })
 }
 
 /// For an event that has no compact form.
 #[inline(always)]
-fn no_form<T>(input: &[u8]) -> Parsed<'_, T> {
-    expected("a payload", input)
+fn no_form<'a, T>() -> impl Rule<'a, T> {
+    inlined!(|input| expected("a payload", input))
+}
+
+/// A name, then `marker`, a thread id, `prio` and `rest`.
+#[inline(always)]
+fn task<'a, T>(
+    pace: Pace,
+    marker: &'static str,
+    prio: impl Rule<'a, i32>,
+    rest: impl Rule<'a, T>,
+) -> impl Rule<'a, (Task<'a>, T)> {
+    let mut task = comm(pace, marker, (number(pace), prio, rest));
+    inlined!(|input| {
+        let (input, (comm, (pid, prio, rest))) = task.run(input)?;
+        Ok((input, ((comm, pid, prio), rest)))
+    })
 }
 
 /// `swapper/2:0 [120]`, then `rest`.
 #[inline(always)]
-pub(super) fn compact_task<'a, T>(rest: impl Rule<'a, T>) -> impl Rule<'a, (Task<'a>, T)> {
-    let mut task = comm(":", (number(), between(" [", signed(), "]"), rest));
-    inlined!(|input| {
-        let (input, (comm, (pid, prio, rest))) = task.run(input)?;
-        Ok((input, ((comm, pid, prio), rest)))
-    })
+pub(super) fn compact_task<'a, T>(
+    pace: Pace,
+    rest: impl Rule<'a, T>,
+) -> impl Rule<'a, (Task<'a>, T)> {
+    task(pace, ":", between(" [", signed(pace), "]"), rest)
 }
 
-/// `comm=Web Content pid=236 prio=120`, then `rest`.
+/// `Web Content pid=236 prio=120`, then `rest`.
 #[inline(always)]
-fn keyed_task<'a, T>(rest: impl Rule<'a, T>) -> impl Rule<'a, (Task<'a>, T)> {
-    let mut task = field("comm=", comm(" pid=", (number(), field(" prio=", signed()), rest)));
-    inlined!(|input| {
-        let (input, (comm, (pid, prio, rest))) = task.run(input)?;
-        Ok((input, ((comm, pid, prio), rest)))
-    })
+fn keyed_task<'a, T>(pace: Pace, rest: impl Rule<'a, T>) -> impl Rule<'a, (Task<'a>, T)> {
+    task(pace, " pid=", field(" prio=", signed(pace)), rest)
 }
 
 /// `task a:7 [120]`, then `rest`.
 fn old_task<'a, T>(rest: impl Rule<'a, T>) -> impl Rule<'a, (Task<'a>, T)> {
-    (blanks(), field("task ", compact_task(rest))).map(|((), task)| task)
+    field("task ", compact_task(Thorough, rest))
 }
 
 /// A woken task, whether the wake-up succeeded, and the target CPU.
@@ -79,37 +97,45 @@ pub(super) fn owned_wakeup(((comm, pid, prio), (success, target_cpu)): Woken<'_>
 
 /// `comm=b pid=8 prio=120 target_cpu=001`, `b:8 [120] CPU:001` or `task b:8 [120] success=1 [001]`.
 #[inline(always)]
-pub(super) fn wakeup<'a>() -> impl Rule<'a, Woken<'a>> {
+pub(super) fn wakeup<'a>(pace: Pace) -> impl Rule<'a, Woken<'a>> {
     let success_and_cpu = |key| {
         inlined!(|input| {
             // An old plugin on a new kernel complains in the middle of the line.
             let input = input.strip_prefix(b"<CANT FIND FIELD success>").unwrap_or(input);
             let (input, (success, cpu)) =
-                (optional(" success=", boolean), field(key, number())).run(input)?;
-            Ok((input, (success, Some(cpu))))
+                (optional(" success=", number::<u32>(pace)), field(key, padded_cpu(pace)))
+                    .run(input)?;
+            Ok((input, (success.map(|it| it != 0), Some(cpu))))
         })
     };
-    either(
-        keyed_task(success_and_cpu(" target_cpu=")),
-        compact_task(success_and_cpu(" CPU:")),
-        |input| {
-            old_task((optional(" success=", boolean), opt(between(" [", number(), "]")))).run(input)
-        },
-    )
+    let keyed = keyed_task(pace, success_and_cpu(" target_cpu="));
+    either(pace, "comm=", keyed, compact_task(pace, success_and_cpu(" CPU:")), |input| {
+        old_task((optional(" success=", boolean), opt(between(" [", number(Thorough), "]"))))
+            .run(input)
+    })
 }
 
 /// `comm=a pid=7 prio=120 orig_cpu=2 dest_cpu=1` or `task a:7 [120] from: 2  to: 1`.
-#[inline]
-pub(super) fn migrate_task(input: &[u8]) -> Parsed<'_, MigrateTask> {
+#[inline(always)]
+pub(super) fn migrate_task<'a>(pace: Pace) -> impl Rule<'a, MigrateTask> {
     // Qualcomm's kernels put the task's load in the middle.
-    let load = optional(" load=", signed());
-    let keyed = keyed_task((load, field(" orig_cpu=", number()), field(" dest_cpu=", number())));
-    let (input, ((comm, pid, prio), (_, orig_cpu, dest_cpu))) = either(keyed, no_form, |input| {
-        let none = nom::combinator::success(None);
-        old_task((none, field(" from: ", number()), field("  to: ", number()))).run(input)
+    let load = optional(" load=", number::<u32>(pace));
+    let keyed = keyed_task(
+        pace,
+        (load, field(" orig_cpu=", number(pace)), field(" dest_cpu=", number(pace))),
+    );
+    let mut forms = either(pace, "comm=", keyed, no_form(), |input| {
+        old_task((
+            success(None),
+            field(" from: ", number(Thorough)),
+            field("  to: ", number(Thorough)),
+        ))
+        .run(input)
+    });
+    inlined!(|input| {
+        let (input, ((comm, pid, prio), (_, orig_cpu, dest_cpu))) = forms.run(input)?;
+        Ok((input, MigrateTask { comm: comm.name(), pid, prio, orig_cpu, dest_cpu }))
     })
-    .run(input)?;
-    Ok((input, MigrateTask { comm: comm.name(), pid, prio, orig_cpu, dest_cpu }))
 }
 
 /// `comm=a pid=7 child_comm=a child_pid=9` or `parent a:7  child a:9`.
@@ -117,8 +143,8 @@ pub(super) fn migrate_task(input: &[u8]) -> Parsed<'_, MigrateTask> {
 /// Raw output has the keys `parent_comm` and `parent_pid`.
 pub(super) fn process_fork(input: &[u8]) -> Parsed<'_, ProcessFork> {
     fn form<'a>(keys: [&'static str; 4]) -> impl Rule<'a, ProcessFork> {
-        let child = field(keys[2], comm(keys[3], number()));
-        field(keys[0], comm(keys[1], (number(), child))).map(
+        let child = field(keys[2], comm(Thorough, keys[3], number(Thorough)));
+        field(keys[0], comm(Thorough, keys[1], (number(Thorough), child))).map(
             |(parent, (pid, (child, child_pid)))| {
                 let (parent_comm, child_comm) = (parent.name(), child.name());
                 ProcessFork { parent_comm, parent_pid: pid, child_comm, child_pid }
@@ -139,7 +165,7 @@ pub(super) fn process_exec(input: &[u8]) -> Parsed<'_, ProcessExec> {
     let (input, ()) = literal("filename=").run(skip_blanks(input))?;
     let line = first_line(input);
     for len in memchr::memmem::rfind_iter(line, " pid=") {
-        let mut ids = (field(" pid=", number()), field(" old_pid=", number()));
+        let mut ids = (field(" pid=", number(Thorough)), field(" old_pid=", number(Thorough)));
         if let Ok((rest, (pid, old_pid))) = ids.run(&input[len..]) {
             return Ok((rest, ProcessExec { filename: line[..len].into(), pid, old_pid }));
         }
@@ -149,9 +175,9 @@ pub(super) fn process_exec(input: &[u8]) -> Parsed<'_, ProcessExec> {
 
 /// `comm=a pid=7 prio=120 group_dead=false` or `task a:7 [120]`.
 pub(super) fn process_exit(input: &[u8]) -> Parsed<'_, ProcessExit> {
-    let keyed = keyed_task(optional(" group_dead=", boolean));
+    let keyed = keyed_task(Thorough, optional(" group_dead=", boolean));
     let (input, ((comm, pid, prio), group_dead)) =
-        either(keyed, no_form, |input| old_task(nom::combinator::success(None)).run(input))
+        either(Thorough, "comm=", keyed, no_form(), |input| old_task(success(None)).run(input))
             .run(input)?;
     Ok((input, ProcessExit { comm: comm.name(), pid, prio, group_dead }))
 }
@@ -165,23 +191,20 @@ pub(super) fn owned_runtime((comm, (pid, runtime, vruntime)): Runtime<'_>) -> St
 
 /// `comm=a pid=7 runtime=900 [ns] vruntime=100 [ns]` or `task: a:7 runtime: 900 [ns], vruntime: ...`.
 #[inline(always)]
-pub(super) fn stat_runtime<'a>() -> impl Rule<'a, Runtime<'a>> {
+pub(super) fn stat_runtime<'a>(pace: Pace) -> impl Rule<'a, Runtime<'a>> {
     #[inline(always)]
-    fn form<'a>(keys: [&'static str; 4]) -> impl Rule<'a, Runtime<'a>> {
+    fn form<'a>(pace: Pace, keys: [&'static str; 3]) -> impl Rule<'a, Runtime<'a>> {
         // Raw output has no unit.
         let nanos = || {
             inlined!(|input| {
-                let (input, nanos) = number().run(input)?;
+                let (input, nanos) = number(pace).run(input)?;
                 Ok((input.strip_prefix(b" [ns]").unwrap_or(input), nanos))
             })
         };
-        field(
-            keys[0],
-            comm(keys[1], (number(), field(keys[2], nanos()), optional(keys[3], nanos()))),
-        )
+        comm(pace, keys[0], (number(pace), field(keys[1], nanos()), optional(keys[2], nanos())))
     }
-    either(form(["comm=", " pid=", " runtime=", " vruntime="]), no_form, |input| {
-        form(["task: ", ":", " runtime: ", ", vruntime: "]).run(skip_blanks(input))
+    either(pace, "comm=", form(pace, [" pid=", " runtime=", " vruntime="]), no_form(), |input| {
+        field("task: ", form(Thorough, [":", " runtime: ", ", vruntime: "])).run(input)
     })
 }
 
@@ -191,14 +214,15 @@ pub(super) fn blocked_reason(input: &[u8]) -> Parsed<'_, BlockedReason> {
     let raw =
         (field(" caller=", word), field(" io_wait=", boolean)).map(|(caller, io)| (io, caller));
     let (input, (pid, (iowait, caller))) =
-        (field("pid=", number()), alt((printed, raw))).run(skip_blanks(input))?;
+        (field("pid=", number(Thorough)), alt((printed, raw))).run(skip_blanks(input))?;
     Ok((input, BlockedReason { pid, iowait, caller: caller.name() }))
 }
 
 /// `pid=236 oldcomm=workload newcomm=Web Content oom_score_adj=0`
 pub(super) fn task_rename(input: &[u8]) -> Parsed<'_, TaskRename> {
-    let names = comm(" newcomm=", comm(" oom_score_adj=", signed()));
+    let names = comm(Thorough, " newcomm=", comm(Thorough, " oom_score_adj=", signed(Thorough)));
     let (input, (pid, (old, (new, oom_score_adj)))) =
-        (opt(between("pid=", number(), " ")), field("oldcomm=", names)).run(skip_blanks(input))?;
+        (opt(between("pid=", number(Thorough), " ")), field("oldcomm=", names))
+            .run(skip_blanks(input))?;
     Ok((input, TaskRename { pid, oldcomm: old.name(), newcomm: new.name(), oom_score_adj }))
 }

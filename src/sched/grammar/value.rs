@@ -4,22 +4,28 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{opt, value};
 
+use crate::parse::pace::Pace::{self, Thorough};
 use crate::parse::text::{Span, between, digits, field, hex, literal, token};
 use crate::parse::{Parsed, Rule, expected, inlined};
 
 /// `236`, or `0xec (236)` as the tracefs option `fields` prints it.
 #[inline(always)]
-pub(super) fn number<'a, T: TryFrom<u64>>() -> impl Rule<'a, T> {
+pub(super) fn number<'a, T: TryFrom<u64>>(pace: Pace) -> impl Rule<'a, T> {
     inlined!(|input| {
-        let (rest, value) = match digits().run(input)? {
-            ([b'x', ..], _) => hex_and_decimal(input)?,
-            (rest, (value, _)) => (rest, value),
-        };
-        match T::try_from(value) {
-            Ok(value) => Ok((rest, value)),
-            Err(_) => expected("a number that fits its field", input),
+        // At the quick pace the `x` is left for the next leaf to fail on.
+        if pace == Pace::Quick || !input.starts_with(b"0x") {
+            return pace.unsigned().run(input);
         }
+        let (rest, value) = hex_and_decimal(input)?;
+        T::try_from(value)
+            .map_or(expected("a number that fits its field", input), |it| Ok((rest, it)))
     })
+}
+
+/// `002`, or any other [`number`].
+#[inline(always)]
+pub(super) fn padded_cpu<'a>(pace: Pace) -> impl Rule<'a, u32> {
+    pace.usually::<3, _>(|cpu| cpu as u32, number(pace))
 }
 
 /// `0xec (236)`, `0xffffffff (-1)` or `0xec`.
@@ -27,26 +33,27 @@ pub(super) fn number<'a, T: TryFrom<u64>>() -> impl Rule<'a, T> {
 fn hex_and_decimal(input: &[u8]) -> Parsed<'_, u64> {
     let (input, value) = field("0x", hex).run(input)?;
     let Some(decimal) = input.strip_prefix(b" (") else { return Ok((input, value)) };
-    let (input, _) = (opt(literal("-")), digits(), literal(")")).run(decimal)?;
+    let (input, _) = (opt(literal("-")), digits, literal(")")).run(decimal)?;
     Ok((input, value))
 }
 
 /// `120` or `-1`. libtraceevent prints -1 as `4294967295`.
 #[inline(always)]
-pub(super) fn signed<'a>() -> impl Rule<'a, i32> {
-    inlined!(|input| match input {
-        [b'-', digits @ ..] => {
-            let (rest, magnitude) = number::<u32>().run(digits)?;
-            match i32::try_from(-i64::from(magnitude)) {
-                Ok(value) => Ok((rest, value)),
-                Err(_) => expected("a number that fits its field", input),
+pub(super) fn signed<'a>(pace: Pace) -> impl Rule<'a, i32> {
+    let any = inlined!(|input| {
+        let is_negative = input.first() == Some(&b'-');
+        if let Some(rest @ [b']', ..]) = input.strip_prefix(b"4294967295") {
+            return Ok((rest, -1));
+        }
+        match number::<u32>(pace).run(&input[is_negative.into()..])? {
+            (rest, bits) if !is_negative => Ok((rest, bits.cast_signed())),
+            (rest, magnitude @ ..=0x8000_0000) => {
+                Ok((rest, magnitude.wrapping_neg().cast_signed()))
             }
+            _ => expected("a number that fits its field", input),
         }
-        _ => {
-            let (rest, bits) = number::<u32>().run(input)?;
-            Ok((rest, bits.cast_signed()))
-        }
-    })
+    });
+    pace.usually::<3, _>(|prio| prio as i32, any)
 }
 
 /// `1`, `true`, or `(1)` as the option `fields` prints it.
@@ -54,23 +61,28 @@ pub(super) fn signed<'a>() -> impl Rule<'a, i32> {
 pub(super) fn boolean(input: &[u8]) -> Parsed<'_, bool> {
     let nonzero = |number: u64| number != 0;
     alt((
-        number().map(nonzero),
+        number(Thorough).map(nonzero),
         value(true, literal("true")),
         value(false, literal("false")),
-        between("(", number(), ")").map(nonzero),
+        between("(", number(Thorough), ")").map(nonzero),
     ))
     .run(input)
 }
 
 /// `S`, `R+`, `D|K`, `S|0x800`, `128` or `0x80 (128)`.
 #[inline(always)]
-pub(in crate::sched) fn state<'a>() -> impl Rule<'a, Span<'a>> {
+pub(in crate::sched) fn state<'a>(pace: Pace) -> impl Rule<'a, Span<'a>> {
     inlined!(|input| {
-        let len = match input {
-            [letter, after @ (b' ' | b'+'), ..] if letter.is_ascii_alphanumeric() => {
-                1 + usize::from(*after == b'+')
+        let len = match pace.window::<4>(input)? {
+            [first, b' ' | b'+', ..] | [first, b'|', b'A'..=b'Z', b' ']
+                if first.is_ascii_alphanumeric() =>
+            {
+                1 + usize::from(input[1] == b'+') + 2 * usize::from(input[1] == b'|')
             }
-            _ => input.len() - state_items(input)?.0.len(),
+            [b'1'..=b'9', ..] if pace == Pace::Quick => {
+                input.len() - pace.unsigned::<u32>().run(input)?.0.len()
+            }
+            _ => pace.slow_down().and_then(|()| Ok(input.len() - state_items(input)?.0.len()))?,
         };
         Ok((&input[len..], Span { from: input, len }))
     })
@@ -80,7 +92,7 @@ pub(in crate::sched) fn state<'a>() -> impl Rule<'a, Span<'a>> {
 fn state_items(mut input: &[u8]) -> Parsed<'_, ()> {
     loop {
         input = match input {
-            [b'0'..=b'9', ..] => number::<u64>().run(input)?.0,
+            [b'0'..=b'9', ..] => number::<u64>(Thorough).run(input)?.0,
             [letter, rest @ ..] if letter.is_ascii_alphabetic() || *letter == b'?' => rest,
             _ => return expected("a task state", input),
         };
