@@ -26,9 +26,15 @@ impl<const N: usize> Name<N> {
     #[inline(always)]
     pub(crate) fn prefix(input: &[u8], len: usize) -> Self {
         match input.first_chunk::<N>() {
-            Some(&word) if len <= N => Self(SmallVec::from_buf_and_len(word, len)),
+            Some(&word) if len <= N => Self::within(word, len),
             _ => Self::from(&input[..len]),
         }
+    }
+
+    /// The first `len` bytes of `word`, or all of them.
+    #[inline(always)]
+    pub(crate) fn within(word: [u8; N], len: usize) -> Self {
+        Self(SmallVec::from_buf_and_len(word, len.min(N)))
     }
 
     /// The exact bytes.

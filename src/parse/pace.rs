@@ -10,6 +10,7 @@ use nom::Err;
 use super::scan::{WORD, Word, position, window};
 use super::text::Span;
 use super::{Mismatch, Parsed, Rule, expected, inlined};
+use crate::name::Name;
 
 /// How hard a leaf tries.
 #[derive(Clone, Copy, PartialEq)]
@@ -115,6 +116,15 @@ impl Pace {
         })
     }
 
+    /// The `text` that was found at this pace, which if quick is within one word.
+    #[inline(always)]
+    pub(crate) fn name(self, text: Span<'_>) -> Name {
+        match self {
+            Self::Quick => Name::within(*text.from.first_chunk().unwrap_or(&[0; WORD]), text.len),
+            Self::Thorough => text.name(),
+        }
+    }
+
     /// A number that as a rule has `N` digits, such as a padded one. When it has, the processor
     /// can go on to the next field without waiting for this one.
     #[inline(always)]
@@ -126,7 +136,10 @@ impl Pace {
         inlined!(|input| {
             let digits = Digits::new(self.window(input)?);
             if digits.others << (56 - 8 * N) == 1 << 63 {
-                return Ok((&input[N..], convert(digits.value(N))));
+                return Ok((
+                    &input[N..],
+                    convert(if N <= 4 { digits.short_value(N) } else { digits.value(N) }),
+                ));
             }
             otherwise.run(input)
         })
@@ -169,6 +182,14 @@ impl Digits {
         let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
         // The mask changes nothing, but shows the compiler that the value fits in any field.
         (fours.wrapping_mul(10_000 << 32 | 1) >> 32) & 0x7ff_ffff
+    }
+
+    /// As [`value`](Self::value), in half the steps, for a `len` up to 4.
+    #[inline(always)]
+    fn short_value(self, len: usize) -> u64 {
+        let word = (self.values as u32) << (32 - 8 * len);
+        let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff;
+        (pairs.wrapping_mul(100 << 16 | 1) >> 16).into()
     }
 
     #[inline(always)]

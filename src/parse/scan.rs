@@ -37,6 +37,11 @@ impl Word {
     }
 
     #[inline(always)]
+    pub(crate) fn equals(self, other: Self) -> u32 {
+        self.0.simd_eq(other.0).to_bitmask()
+    }
+
+    #[inline(always)]
     pub(crate) fn is_not(self, byte: u8) -> u32 {
         self.is(byte) ^ 0xffff
     }

@@ -117,6 +117,12 @@ impl Event {
         }
     }
 
+    /// Empties the fields that the grammar sets only if the record has them.
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        (self.instance, self.extra, self.stack) = Default::default();
+    }
+
     /// The event's name, with no subsystem: `sched_switch`, `cpu_idle`. Notices of lost events are
     /// `lost`, and stack records `stack`.
     pub fn name(&self) -> &BStr {

@@ -79,38 +79,38 @@ impl<R: Read> SchedReader<R> {
         Switches(self)
     }
 
+    /// Reads the next event over `event`, which saves moving it. False at the end.
+    #[inline]
+    pub fn read_event(&mut self, event: &mut Event) -> Result<bool> {
+        event.clear();
+        self.0.read::<true>(event)
+    }
+
     /// A handle on how far the reader has come.
     pub fn progress(&self) -> Progress {
         self.0.lines.input.origin.progress.clone()
     }
 
-    #[inline(always)]
-    pub(super) fn scanner(&mut self) -> &mut Scanner<dyn Read + '_> {
-        &mut self.0
-    }
-
-    #[inline(always)]
+    #[inline(never)]
     fn next_event(&mut self) -> Option<Result<Event>> {
-        // The event is filled in where it will be returned from, which saves moving it.
-        let mut item = Some(Ok(Event::blank(0)));
-        if let Some(Ok(event)) = &mut item {
-            match self.scanner().read_event(event) {
-                Ok(true) => {}
-                Ok(false) => item = None,
-                Err(error) => item = Some(Err(error)),
-            }
+        let mut event = Event::blank(0);
+        match self.0.read::<true>(&mut event) {
+            Ok(true) => Some(Ok(event)),
+            result => result.err().map(Err),
         }
-        item
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
         let mut event = Event::blank(0);
-        match (self.scanner().read_switch(&mut event), event) {
-            (Ok(true), Event { line, time, cpu, kind: EventKind::Switch(switch), .. }) => {
+        match self.0.read::<false>(&mut event) {
+            Ok(true) => {
+                let Event { line, time, cpu, kind: EventKind::Switch(switch), .. } = event else {
+                    return None;
+                };
                 Some(Ok(SwitchEvent { line, time, cpu, switch }))
             }
-            (result, _) => result.err().map(Err),
+            result => result.err().map(Err),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::grammar::{self, Dialect, FrameStyle, any_record, dialect};
+use super::grammar::{self, Dialect, FrameStyle, Memo, any_record, dialect};
 use super::{Event, EventKind, Stack, join};
 use crate::error::Result;
 use crate::input::{Lines, MAX_RECORD_BYTES, More};
@@ -14,10 +14,11 @@ const NO_EVENTS: &str = "this is not a scheduler trace: no line of it is an even
 
 /// The state of a [`SchedReader`](super::SchedReader).
 ///
-/// The source comes last and may be unsized, so the grammar is compiled once, for `dyn Read`.
+/// The source comes last and may be unsized, so that the rare paths are compiled once, for `dyn Read`.
 pub(super) struct Scanner<S: ?Sized> {
     /// The dialect of the last record.
     dialect: Dialect,
+    memo: Memo,
     /// Records that start at this offset or later belong to the next split.
     pub(super) end: u64,
     /// The next lines are the rest of a stack that was refused.
@@ -27,41 +28,41 @@ pub(super) struct Scanner<S: ?Sized> {
 
 impl<S> Scanner<S> {
     pub(super) fn new(lines: Lines<S>) -> Self {
-        Self { dialect: Dialect::Ftrace, end: u64::MAX, refused_frames: None, lines }
+        Self {
+            dialect: Dialect::Ftrace,
+            memo: Memo::new(),
+            end: u64::MAX,
+            refused_frames: None,
+            lines,
+        }
     }
 }
 
-impl Scanner<dyn Read + '_> {
+impl<S: Read> Scanner<S> {
     /// Fills in a blank `event` with the next one. False at the end.
-    pub(super) fn read_event(&mut self, event: &mut Event) -> Result<bool> {
-        self.read::<true>(event)
-    }
-
-    /// As [`read_event`](Self::read_event), for the line, time, CPU and payload of the next switch.
-    pub(super) fn read_switch(&mut self, event: &mut Event) -> Result<bool> {
-        self.read::<false>(event)
-    }
-
+    ///
+    /// Unless `ALL` is set it is the next switch, with only its line, time, CPU and payload.
     #[inline(always)]
-    fn read<const ALL: bool>(&mut self, event: &mut Event) -> Result<bool> {
+    pub(super) fn read<const ALL: bool>(&mut self, event: &mut Event) -> Result<bool> {
         while self.lines.input.offset() < self.end {
-            let text = self.lines.text();
+            let (text, dialect) = (self.lines.text(), self.dialect);
             event.line = self.lines.number();
-            let is_built = match grammar::record::<ALL>(text, self.dialect, event) {
-                Ok((rest, is_built)) => {
-                    match FrameStyle::after(self.dialect, is_built.then_some(&event.kind)) {
+            let is_built = match grammar::record::<ALL>(text, dialect, &mut self.memo, event) {
+                Some((left, is_built)) => {
+                    let len = text.len() - left;
+                    match FrameStyle::after(dialect, is_built.then_some(&event.kind)) {
                         // A padded line is the next record, which is the rule for perf with no stacks.
                         Some(style)
-                            if style == FrameStyle::Arrow || !matches!(rest, [b' ', ..]) =>
+                            if style == FrameStyle::Arrow || text.get(len) != Some(&b' ') =>
                         {
-                            event.stack = self.stack(style, text.len() - rest.len(), 1, ALL)?;
+                            event.stack = self.erased().stack(style, len, 1, ALL)?;
                         }
-                        _ => self.lines.advance(1, rest.len()),
+                        _ => self.lines.advance(1, left),
                     }
                     self.lines.end_banner();
                     is_built
                 }
-                Err(_) => match self.recover(event)? {
+                None => match self.erased().recover(event)? {
                     Some(is_built) => is_built,
                     None => break,
                 },
@@ -73,6 +74,13 @@ impl Scanner<dyn Read + '_> {
         Ok(false)
     }
 
+    #[inline(always)]
+    pub(super) fn erased(&mut self) -> &mut Scanner<dyn Read + '_> {
+        self
+    }
+}
+
+impl Scanner<dyn Read + '_> {
     /// Deals with a line that is not a record in the last dialect. Says whether it made an event of
     /// it, or gives `None` at the end.
     #[inline(never)]

@@ -118,7 +118,7 @@ impl TextFile {
         let mut is_empty = range.is_empty() || (range.start > 0 && !self.is_splittable);
         if range.start > 0 && !is_empty {
             is_empty =
-                reader.scanner().skip_to_header(range.end.saturating_sub(self.bom))?.is_none();
+                reader.0.erased().skip_to_header(range.end.saturating_sub(self.bom))?.is_none();
         }
         if is_empty {
             reader.0.end = 0;
@@ -129,7 +129,7 @@ impl TextFile {
         }
         if self.is_splittable && range.end < self.len {
             let mut next = self.reader_at(self.open_at(range.end)?, range.end, 1);
-            reader.0.end = next.scanner().skip_to_header(u64::MAX)?.map_or(u64::MAX, |it| it + 1);
+            reader.0.end = next.0.erased().skip_to_header(u64::MAX)?.map_or(u64::MAX, |it| it + 1);
         }
         Ok(reader)
     }

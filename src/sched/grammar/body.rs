@@ -1,13 +1,17 @@
 //! From an event's name to the grammar of its payload.
 
+use nom::Parser;
+
 use super::header::Dialect;
 use super::payload::{self, owned_runtime, owned_wakeup};
-use super::switch::switch;
+use super::switch::{Switch, switch};
 use super::{graph, other};
 use crate::parse::pace::Pace::{self, Quick, Thorough};
 use crate::parse::text::{Span, rest_of_line, skip_blanks, token};
 use crate::parse::{Parsed, Rule, expected};
 use crate::sched::{Event, EventKind};
+
+const LABEL_WINDOW: usize = 64;
 
 /// More than a quick payload can take, with room to load a word after it.
 pub(super) const PAYLOAD_WINDOW: usize = 256;
@@ -58,8 +62,14 @@ pub(super) fn may_be_a_switch(input: &[u8]) -> bool {
 /// `sched_switch:` or `sched:sched_switch/call-graph=no/:`, and the spaces up to the payload.
 #[inline(always)]
 fn label(pace: Pace, input: &[u8]) -> Parsed<'_, Typed> {
-    let name = input.strip_prefix(b"sched:").or(input.strip_prefix(b"task:")).unwrap_or(input);
-    let is_perf = name.len() < input.len();
+    match input.strip_prefix(b"sched:").or(input.strip_prefix(b"task:")) {
+        Some(name) => name_and_colon(pace, true, name),
+        None => name_and_colon(pace, false, input),
+    }
+}
+
+#[inline(always)]
+fn name_and_colon(pace: Pace, is_perf: bool, name: &[u8]) -> Parsed<'_, Typed> {
     // Spelled out, so that each test is a comparison with a constant and moves on by a constant.
     macro_rules! try_each {
         ($($index:literal)*) => {$(
@@ -80,7 +90,7 @@ fn label(pace: Pace, input: &[u8]) -> Parsed<'_, Typed> {
     {
         return Ok((payload_start(pace, rest, None)?.0, *typed));
     }
-    expected("a typed event", input)
+    expected("a typed event", name)
 }
 
 /// The spaces after a label. Any more belong to a name.
@@ -105,46 +115,50 @@ pub(super) fn payload_start(pace: Pace, input: &[u8], label_len: Option<usize>) 
     }
 }
 
-/// The rest of a record from its event's name, through the line feed, into `event`.
-///
-/// Unless `ALL` is set, most events that are no switch are only checked, and the result is false.
+/// A common event from its name through the line feed, into `event`. Gives the length of the text
+/// after it. Unless `ALL` is set, an event that is no switch is only checked, and the flag is false.
 #[inline(always)]
-pub(super) fn body<'a, const ALL: bool>(
-    input: &'a [u8],
+pub(super) fn quick<const ALL: bool>(
+    input: &[u8],
     dialect: Dialect,
     event: &mut Event,
-) -> Parsed<'a, bool> {
-    let in_comment = dialect == Dialect::Graph;
-    if let Some(window) = input.first_chunk()
-        && let Some((len, is_built)) = quick_payload::<ALL>(window, event)
-    {
-        match &input[len..] {
-            [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] if !in_comment => {
-                return Ok((rest, is_built));
-            }
-            more => {
-                if let Ok((rest, ())) = store_trailer(more, in_comment, event) {
-                    return Ok((rest, is_built));
-                }
-            }
-        }
-    }
-    thorough_body::<ALL>(input, dialect, event)
-}
-
-/// The length of a label and its payload, and whether the event was built.
-#[inline(never)]
-fn quick_payload<const ALL: bool>(
-    window: &[u8; PAYLOAD_WINDOW],
-    event: &mut Event,
 ) -> Option<(usize, bool)> {
-    let (input, typed) = label(Quick, window).ok()?;
-    let (rest, is_built) = common_payload::<ALL>(Quick, typed, input, event).ok()?;
-    Some((PAYLOAD_WINDOW - rest.len(), is_built))
+    let in_comment = dialect == Dialect::Graph;
+    let (rest, typed) = label(Quick, input.first_chunk::<LABEL_WINDOW>()?).ok()?;
+    let input = &input[LABEL_WINDOW - rest.len()..];
+    let (window, is_built) = (input.first_chunk()?, ALL || typed == Typed::Switch);
+    let len = match typed {
+        Typed::Switch => quick_payload::<true>(|| Typed::Switch, window, event),
+        Typed::Waking => quick_payload::<ALL>(|| Typed::Waking, window, event),
+        Typed::Wakeup => quick_payload::<ALL>(|| Typed::Wakeup, window, event),
+        Typed::StatRuntime => quick_payload::<ALL>(|| Typed::StatRuntime, window, event),
+        Typed::MigrateTask => quick_payload::<ALL>(|| Typed::MigrateTask, window, event),
+        _ => None,
+    }?;
+    let rest = match &input[len..] {
+        [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] if !in_comment => rest,
+        more => store_trailer(more, in_comment, event).ok()?.0,
+    };
+    Some((rest.len(), is_built))
 }
 
+/// The length of a payload. `typed` is a closure so that each gets a function of its own.
 #[inline(never)]
-fn thorough_body<'a, const ALL: bool>(
+fn quick_payload<const BUILD: bool>(typed: impl Fn() -> Typed, window: &[u8; PAYLOAD_WINDOW], event: &mut Event) -> Option<usize> {
+    // With the old value gone first, the new one is built in its place.
+    if BUILD && !matches!(event.kind, EventKind::Stack) {
+        event.kind = EventKind::Stack;
+    }
+    let (rest, kind) = common_payload(Quick, typed(), event.tid, window).ok()?;
+    if BUILD {
+        std::mem::forget(std::mem::replace(&mut event.kind, kind));
+    }
+    Some(PAYLOAD_WINDOW - rest.len())
+}
+
+/// As [`quick`], for any event.
+#[inline(never)]
+pub(super) fn thorough<'a, const ALL: bool>(
     input: &'a [u8],
     dialect: Dialect,
     event: &mut Event,
@@ -154,7 +168,8 @@ fn thorough_body<'a, const ALL: bool>(
     }
     match label(Thorough, input) {
         Ok((input, typed)) => {
-            let (input, _) = thorough_payload(typed, input, event)?;
+            let (input, kind) = any_payload(typed, event.tid, input)?;
+event.kind = kind;
             Ok((store_trailer(input, dialect == Dialect::Graph, event)?.0, true))
         }
         // A typed event's name with nothing after it is a line that was cut.
@@ -170,57 +185,36 @@ fn has_typed_label(input: &[u8]) -> bool {
         || (name.len() < input.len() && matches!(name, [] | [b'\r' | b'\n', ..]))
 }
 
-/// The payloads that make up nearly all of a trace.
+/// The payloads that make up nearly all of a trace. `tid` is the header's.
 #[inline(always)]
-fn common_payload<'a, const ALL: bool>(
-    pace: Pace,
-    typed: Typed,
-    input: &'a [u8],
-    event: &mut Event,
-) -> Parsed<'a, bool> {
-    macro_rules! store {
-        ($wanted:expr, $payload:expr, |$value:ident| $kind:expr) => {{
-            let (rest, $value) = $payload.run(input)?;
-            if $wanted {
-                event.kind = $kind;
-            }
-            Ok((rest, $wanted))
+fn common_payload(pace: Pace, typed: Typed, tid: Option<i32>, input: &[u8]) -> Parsed<'_, EventKind> {
+    macro_rules! kind {
+        ($payload:expr, $variant:ident, $owned:expr) => {{
+            let (rest, value) = $payload.run(input)?;
+            Ok((rest, EventKind::$variant($owned(value))))
         }};
     }
     match typed {
-        Typed::Switch => store!(true, switch(pace, event.tid), |it| EventKind::Switch(it.owned())),
-        Typed::Waking => {
-            store!(ALL, payload::wakeup(pace), |it| EventKind::Waking(owned_wakeup(it)))
-        }
-        Typed::Wakeup => {
-            store!(ALL, payload::wakeup(pace), |it| EventKind::Wakeup(owned_wakeup(it)))
-        }
-        Typed::StatRuntime => {
-            store!(ALL, payload::stat_runtime(pace), |it| EventKind::StatRuntime(owned_runtime(it)))
-        }
-        Typed::MigrateTask => {
-            store!(ALL, payload::migrate_task(pace), |it| EventKind::MigrateTask(it))
-        }
+        Typed::Switch => kind!(switch(pace, tid), Switch, Switch::owned),
+        Typed::Waking => kind!(payload::wakeup(pace), Waking, owned_wakeup),
+        Typed::Wakeup => kind!(payload::wakeup(pace), Wakeup, owned_wakeup),
+        Typed::StatRuntime => kind!(payload::stat_runtime(pace), StatRuntime, owned_runtime),
+        Typed::MigrateTask => kind!(payload::migrate_task(pace), MigrateTask, std::convert::identity),
         _ => expected("a common event", input),
     }
 }
 
 #[inline(never)]
-fn thorough_payload<'a>(typed: Typed, input: &'a [u8], event: &mut Event) -> Parsed<'a, bool> {
-    use nom::Parser;
-    let (rest, kind) = match typed {
-        Typed::WakeupNew => {
-            payload::wakeup(Thorough).map(owned_wakeup).map(EventKind::WakeupNew).run(input)
-        }
+fn any_payload(typed: Typed, tid: Option<i32>, input: &[u8]) -> Parsed<'_, EventKind> {
+    match typed {
+        Typed::WakeupNew => payload::wakeup(Thorough).map(owned_wakeup).map(EventKind::WakeupNew).run(input),
         Typed::ProcessFork => payload::process_fork.map(EventKind::ProcessFork).run(input),
         Typed::ProcessExec => payload::process_exec.map(EventKind::ProcessExec).run(input),
         Typed::ProcessExit => payload::process_exit.map(EventKind::ProcessExit).run(input),
         Typed::BlockedReason => payload::blocked_reason.map(EventKind::BlockedReason).run(input),
         Typed::TaskRename => payload::task_rename.map(EventKind::TaskRename).run(input),
-        _ => return common_payload::<true>(Thorough, typed, input, event),
-    }?;
-    event.kind = kind;
-    Ok((rest, true))
+        _ => common_payload(Thorough, typed, tid, input),
+    }
 }
 
 #[inline(never)]

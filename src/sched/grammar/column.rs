@@ -6,8 +6,6 @@ use crate::parse::{Rule, expected, inlined};
 use crate::sched::time::NANOS_PER_SECOND;
 use crate::sched::{Flags, Timestamp};
 
-pub(super) const A_TIME: &str = "a time that fits in 64 bits of nanoseconds";
-
 /// `[002]`
 #[inline(always)]
 pub(super) fn cpu<'a>(pace: Pace) -> impl Rule<'a, u32> {
@@ -45,7 +43,7 @@ pub(super) fn time<'a>(pace: Pace) -> impl Rule<'a, Timestamp> {
         let (rest, nanos) = pace.usually::<6, _>(|micros| micros * 1000, any_places).run(rest)?;
         match seconds {
             ..MOST_SECONDS => Ok((rest, Timestamp::Nanos(seconds * NANOS_PER_SECOND + nanos))),
-            _ => expected(A_TIME, input),
+            _ => expected("a time that fits in 64 bits of nanoseconds", input),
         }
     })
 }

@@ -130,18 +130,19 @@ pub(super) fn comm<'a, T>(
         let guess = marker.guess(pace, input)?;
         let (input, (name, value)) =
             search(pace, input, guess, marker, inlined!(|it| rest.run(it)))?;
-        Ok((input, (Comm(name), value)))
+        Ok((input, (Comm(name, pace), value)))
     })
 }
 
-/// The text of a name in a payload.
+/// The text of a name in a payload, and the pace that it was found at.
 #[derive(Clone, Copy)]
-pub(super) struct Comm<'a>(pub(super) Span<'a>);
+pub(super) struct Comm<'a>(pub(super) Span<'a>, pub(super) Pace);
 
 impl Comm<'_> {
     #[inline(always)]
     pub(super) fn name(self) -> Name {
-        if self.0.len <= COMM_BYTES { self.0.name() } else { long_name(self.0.bytes()) }
+        let Self(text, pace) = self;
+if pace == Pace::Quick || text.len <= COMM_BYTES { pace.name(text) } else { long_name(text.bytes()) }
     }
 }
 

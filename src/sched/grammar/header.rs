@@ -4,7 +4,7 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::multi::many0_count;
 
-use super::column::{A_TIME, cpu, flags, time};
+use super::column::{cpu, flags, time};
 use super::comm::{COMM_BYTES, Marker, search};
 use super::{graph, perf};
 use crate::parse::pace::{Pace, Tried};
@@ -33,6 +33,8 @@ pub(super) struct Header<'a> {
     pub(super) instance: Span<'a>,
     pub(super) comm: Span<'a>,
     pub(super) columns: Columns,
+    /// The text from the time on.
+    pub(super) time: &'a [u8],
 }
 
 /// What follows the name.
@@ -82,13 +84,11 @@ fn ftrace(pace: Pace, line: &[u8]) -> Parsed<'_, Header<'_>> {
     let columns = inlined!(|input| {
         let (input, (tid, (), tgid, cpu)) =
             (field("-", pace.unsigned()), pace.blanks(), tgid(pace), cpu(pace)).run(input)?;
-        let (input, (flags, time, ())) =
-            (flags_column(pace), time(pace), literal(":")).run(input)?;
-        let (tid, cpu, time) = (Some(tid), Some(cpu), Some(time));
-        Ok((input, Columns { tid, tgid, cpu, flags, time, period: None }))
+        let (input, flags) = flags_column(pace).run(input)?;
+        Ok((input, Columns { tid: Some(tid), tgid, cpu: Some(cpu), flags, ..Columns::default() }))
     });
     let (input, instance) = instance(pace, line, COMM_WIDTH)?;
-    let (input, header) = task(pace, input, Marker::Text("-"), columns)?;
+    let (input, header) = task(pace, Dialect::Ftrace, input, columns)?;
     // This is how perf prints a thread that has exited: `:-1    -1 [002]`.
     if header.comm.from.starts_with(b":-1 ") {
         return expected(A_HEADER, line);
@@ -108,19 +108,7 @@ fn latency(pace: Pace, line: &[u8]) -> Parsed<'_, Header<'_>> {
             pace.blanks(),
         )
             .run(input)?;
-        let (input, time) = match time(pace).run(input)? {
-            // The mark says how long it is until the next record.
-            ([b'u', b's', b' '..=b'~', rest @ ..], Timestamp::Ticks(micros)) => {
-                match micros.checked_mul(1000) {
-                    Some(nanos) => (rest, Timestamp::Nanos(nanos)),
-                    None => return expected(A_TIME, input),
-                }
-            }
-            found => found,
-        };
-        let (input, ()) = literal(":").run(input)?;
-        let (tid, cpu, time) = (Some(tid), Some(cpu), Some(time));
-        Ok((input, Columns { tid, tgid: None, cpu, flags, time, period: None }))
+        Ok((input, Columns { tid: Some(tid), cpu: Some(cpu), flags, ..Columns::default() }))
     });
     let (input, instance) = match line {
         [b'[', ..] => {
@@ -129,7 +117,7 @@ fn latency(pace: Pace, line: &[u8]) -> Parsed<'_, Header<'_>> {
         }
         _ => instance(pace, line, COMM_WIDTH / 2)?,
     };
-    let (input, header) = task(pace, input, Marker::Text("-"), columns)?;
+    let (input, header) = task(pace, Dialect::Latency, input, columns)?;
     Ok((input, Header { instance, ..header }))
 }
 
@@ -147,14 +135,43 @@ fn is_padded(pace: Pace, line: &[u8], marker: u8) -> Tried<bool> {
     Ok(line.get(COMM_WIDTH) == Some(&marker) && line[0] == b' ' && is_one_line)
 }
 
-/// A padded name, the `columns` after it, and the blanks after those.
+/// The end of a header: the time, a sample's period, and the blanks up to the event's name.
+#[inline(always)]
+pub(super) fn from_time(
+    pace: Pace,
+    dialect: Dialect,
+    input: &[u8],
+) -> Parsed<'_, (Option<Timestamp>, Option<u64>)> {
+    let (input, found) = match dialect {
+        Dialect::SparsePerf => (input, (None, None)),
+        Dialect::Perf => perf::time_and_period(pace).run(input)?,
+        _ => match time(pace).run(input)? {
+            ([b':', rest @ ..], time) => (rest, (Some(time), None)),
+            // The mark after `us` says how long it is until the next record.
+            (
+                [b'u', b's', b' '..=b'~', b':', rest @ ..],
+                Timestamp::Ticks(micros @ ..MOST_MICROS),
+            ) if dialect == Dialect::Latency => {
+                (rest, (Some(Timestamp::Nanos(micros * 1000)), None))
+            }
+            _ => return expected("a time and a colon", input),
+        },
+    };
+    Ok((before_label(pace, input)?.0, found))
+}
+
+const MOST_MICROS: u64 = u64::MAX / 1000;
+
+/// A padded name, the `columns` after it, and the end of the header.
 #[inline(always)]
 pub(super) fn task<'a>(
     pace: Pace,
+    dialect: Dialect,
     line: &'a [u8],
-    marker: Marker,
     mut columns: impl Rule<'a, Columns>,
 ) -> Parsed<'a, Header<'a>> {
+    let is_perf = matches!(dialect, Dialect::Perf | Dialect::SparsePerf);
+    let marker = if is_perf { Marker::Blanks } else { Marker::Text("-") };
     let (name, guess) = if is_padded(pace, line, marker.first_byte())? {
         let padding = (pace.word(line, 0)?.is_not(b' ') as u16).trailing_zeros() as usize;
         (&line[padding..], COMM_WIDTH - padding)
@@ -166,21 +183,22 @@ pub(super) fn task<'a>(
         (name, marker.guess(pace, name)?)
     };
     let rest = inlined!(|input| {
-        let (input, columns) = columns.run(input)?;
-        let (label, ()) = before_label(pace, input)?;
+        let (stamp, mut columns) = columns.run(input)?;
+        let (label, (time, period)) = from_time(pace, dialect, stamp)?;
+        (columns.time, columns.period) = (columns.time.or(time), columns.period.or(period));
         // A header that would fit in a name may be one: `a-1 [000] 1.0:`.
-        let fits = |rest: &[u8]| name.len() - rest.len() <= COMM_BYTES;
-        if fits(input) {
+        let taken = |rest: &[u8]| &name[..name.len() - rest.len()];
+        if taken(stamp).len() <= COMM_BYTES && taken(label).trim_ascii_end().len() <= COMM_BYTES {
             pace.slow_down()?;
             let (rest, label) = token().run(label)?;
-            if fits(rest) || !label.bytes().ends_with(b":") {
+            if taken(rest).len() <= COMM_BYTES || !label.bytes().ends_with(b":") {
                 return expected(A_HEADER, line);
             }
         }
-        Ok((label, columns))
+        Ok((label, (columns, stamp)))
     });
-    let (input, (comm, columns)) = search(pace, name, guess, marker, rest)?;
-    Ok((input, Header { instance: Span::default(), comm, columns }))
+    let (input, (comm, (columns, time))) = search(pace, name, guess, marker, rest)?;
+    Ok((input, Header { instance: Span::default(), comm, columns, time }))
 }
 
 /// Blanks, and the `(+88)` of `trace-cmd report --ts-diff`.

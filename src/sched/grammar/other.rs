@@ -120,8 +120,8 @@ fn old_tracer<'a>(input: &'a [u8], comm: &Name) -> Parsed<'a, EventKind> {
         (task(), blanks(), is_switch, cpu, task(), field(" ", rest_of_line())).parse(input)?;
     let (((), prev_pid, (), (), prev_prio, state), ((), pid, (), (), prio, _)) = (prev, next);
     let (prev, next) = (
-        (Comm(Span { from: comm, len: comm.len() }), prev_pid, prev_prio),
-        (Comm(name), pid, prio),
+        (Comm(Span { from: comm, len: comm.len() }, Thorough), prev_pid, prev_prio),
+        (Comm(name, Thorough), pid, prio),
     );
     let kind = if is_switch {
         EventKind::Switch(Switch { prev, state, next, compact: false }.owned())

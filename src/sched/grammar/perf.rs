@@ -3,8 +3,8 @@
 use nom::combinator::{cond, not, opt};
 
 use super::column::{cpu, time};
-use super::comm::{COMM_BYTES, Marker};
-use super::header::{A_HEADER, COMM_WIDTH, Columns, Header, task};
+use super::comm::COMM_BYTES;
+use super::header::{A_HEADER, COMM_WIDTH, Columns, Dialect, Header, task};
 use crate::parse::pace::Pace::{self, Thorough};
 use crate::parse::text::{Span, blanks, literal, token, unsigned};
 use crate::parse::{Parsed, Rule, expected, inlined};
@@ -25,10 +25,9 @@ pub(super) fn header(pace: Pace, line: &[u8]) -> Parsed<'_, Header<'_>> {
             }
             _ => (input, None),
         };
-        let (input, (time, period)) = (seconds(pace), period(pace)).run(input)?;
-        Ok((input, Columns { tid, tgid, cpu, flags: None, time: Some(time), period }))
+        Ok((input, Columns { tid, tgid, cpu, ..Columns::default() }))
     });
-    let (input, header) = task(pace, line, Marker::Blanks, columns)?;
+    let (input, header) = task(pace, Dialect::Perf, line, columns)?;
     // The body checks this too, so a quick header need not.
     if pace == Thorough && !is_label(token().run(input)?.1.bytes()) {
         return expected("an event name", input);
@@ -52,7 +51,8 @@ pub(super) fn sparse_header(line: &[u8]) -> Parsed<'_, Header<'_>> {
     }
     // Any column could pass for part of a long name, so here names have the kernel's size.
     let named = |has_ids| {
-        let found = task(Thorough, line, Marker::Blanks, |input| sparse_columns(has_ids, input));
+        let found =
+            task(Thorough, Dialect::SparsePerf, line, |input| sparse_columns(has_ids, input));
         found.ok().filter(|(_, header)| header.comm.len <= COMM_BYTES)
     };
     let nameless = || {
@@ -129,6 +129,15 @@ fn ids<'a>(pace: Pace) -> impl Rule<'a, (Option<i32>, Option<i32>)> {
     inlined!(|input| match id().run(input)? {
         ([b'/', input @ ..], tgid) => id().run(input).map(|(rest, tid)| (rest, (tgid, tid))),
         (rest, tid) => Ok((rest, (None, tid))),
+    })
+}
+
+/// `23.929687:          1`
+#[inline(always)]
+pub(super) fn time_and_period<'a>(pace: Pace) -> impl Rule<'a, (Option<Timestamp>, Option<u64>)> {
+    inlined!(|input| {
+        let (input, (time, period)) = (seconds(pace), period(pace)).run(input)?;
+        Ok((input, (Some(time), period)))
     })
 }
 

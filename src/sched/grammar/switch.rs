@@ -32,7 +32,7 @@ impl Switch<'_> {
             prev_comm: prev.name(),
             prev_pid,
             prev_prio,
-            prev_state: TaskState::new(self.state.name(), self.compact),
+            prev_state: TaskState::new(prev.1.name(self.state), self.compact),
             next_comm: next.name(),
             next_pid,
             next_prio,
@@ -47,7 +47,7 @@ pub(super) fn switch<'a>(pace: Pace, tid: Option<i32>) -> impl Rule<'a, Switch<'
     const DECOY_BYTES: usize = 13;
     let compact = inlined!(|input| match compact(pace, None).run(input)? {
         // There can be two readings only if ids and priorities are very short.
-        found @ (_, Switch { prev: (Comm(name), ..100, ..100), .. }) if name.len >= DECOY_BYTES => {
+        found @ (_, Switch { prev: (Comm(name, _), ..100, ..100), .. }) if name.len >= DECOY_BYTES => {
             pace.slow_down()?;
             Ok(compact_of(tid, input).unwrap_or(found))
         }
