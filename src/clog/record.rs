@@ -37,6 +37,17 @@ const _: () = assert!(size_of::<Record>() <= 80);
 pub enum RecordKind {
     /// Any event of CLOG-1.
     Raw(RecRaw),
+    /// A communicator is made or freed.
+    Comm(Box<Comm>),
+    /// The definition of a state.
+    StateDef(Box<StateDef>),
+    /// The definition of a solo event.
+    EventDef(Box<EventDef>),
+    /// A constant of the MPI library.
+    ConstDef(Box<ConstDef>),
+    /// A line of the logging library.
+    SrcLoc(Box<SrcLoc>),
+    // The variants that own nothing come last, so that one comparison skips their drop.
     /// An event of CLOG-2 with no data.
     Bare {
         /// The event number.
@@ -48,16 +59,6 @@ pub enum RecordKind {
     Msg(Msg),
     /// A collective operation.
     Coll(Coll),
-    /// A communicator is made or freed.
-    Comm(Box<Comm>),
-    /// The definition of a state.
-    StateDef(Box<StateDef>),
-    /// The definition of a solo event.
-    EventDef(Box<EventDef>),
-    /// A constant of the MPI library.
-    ConstDef(Box<ConstDef>),
-    /// A line of the logging library.
-    SrcLoc(Box<SrcLoc>),
     /// A correction of the rank's clock. The times of records already include it.
     TimeShift {
         /// The seconds that would undo the correction.

@@ -12,16 +12,23 @@ use super::local::Corrections;
 use super::ranks::Ranks;
 use super::{Communicator, Record, RecordKind, RecordType};
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::{Input, Raw};
+use crate::input::{Fence, Input, Raw};
 use crate::parse::Rule;
 use crate::parse::binary::{sized, take};
 
 const NEVER_FINISHED: &str = "the log was never finished: the job ended before MPE closed it";
 
+/// The size of a record with cargo.
+const LONGEST_EVENT: usize = 64;
+
 pub(super) struct Walker<S> {
     pub(super) blocks: Blocks,
     /// Where records may lie up to. It is 0 between blocks and at the end.
     block_end: u64,
+    /// The same for the inner loop, which sees nothing while records are being skipped.
+    fence: Fence,
+    /// The item that the outer loop found.
+    found: Option<Result<Record>>,
     next_block: u64,
     /// Whether the last block read said that another follows.
     expects_more: bool,
@@ -40,7 +47,7 @@ impl<R: Read> Walker<Raw<R>> {
     pub(super) fn new(input: Input<Raw<R>>, blocks: Blocks) -> Self {
         Self {
             blocks,
-            block_end: 0,
+            block_end: 0, fence: Fence::default(), found: None,
             next_block: blocks.start,
             expects_more: true,
             has_ended: false,
@@ -55,67 +62,55 @@ impl<R: Read> Walker<Raw<R>> {
 
     pub(super) fn start_at(&mut self, block: u64) {
         self.input.seek(block);
+        self.fence = Fence::default();
         (self.block_end, self.next_block, self.expects_more, self.has_ended) =
             (0, block, true, false);
     }
 
     pub(super) fn stop(&mut self) {
-        (self.block_end, self.has_ended) = (0, true);
+        (self.block_end, self.fence, self.has_ended) = (0, Fence::default(), true);
     }
 
     /// An event in the buffer is parsed here, inside the caller's loop. All else takes a call.
     #[inline(always)]
     pub(super) fn next(&mut self) -> Option<Result<Record>> {
-        let event = match (self.unwanted, self.blocks.layout, self.blocks.is_big_endian) {
-            (0, Layout::Clog2, true) => self.event::<BigEndian>(Layout::Clog2),
-            (0, Layout::Clog1, _) => self.event::<BigEndian>(Layout::Clog1),
-            (0, Layout::EarlyClog2, true) => self.event::<BigEndian>(Layout::EarlyClog2),
-            (0, Layout::Clog2, false) => self.event::<LittleEndian>(Layout::Clog2),
-            _ => None,
-        };
-        match event {
-            Some(record) => Some(Ok(record)),
-            None if self.blocks.is_big_endian => self.any::<BigEndian>(),
-            None => self.any::<LittleEndian>(),
-        }
-    }
-
-    #[inline(always)]
-    fn event<O: ByteOrder>(&mut self, layout: Layout) -> Option<Record> {
-        let bytes = self.input.held_before(self.block_end);
-        let (body, head) = grammar::head::<O>(layout, bytes).ok()?;
-        if !head.time.is_finite() {
-            return None;
-        }
-        let (rest, kind) = grammar::event_body::<O>(layout, &head, body).ok()?;
-        let record = self.record(self.input.offset(), &head, kind);
-        self.input.consume(bytes.len() - rest.len());
-        Some(record)
-    }
-
-    #[inline(always)]
-    fn record(&self, offset: u64, head: &Head, kind: RecordKind) -> Record {
-        let Head { time, icomm, rank, thread, .. } = *head;
-        let mut record = Record { offset, time, icomm, rank, thread, kind };
-        if let Some(corrections) = &self.corrections {
-            corrections.apply(&mut record);
-        }
-        record
-    }
-
-    /// The next item, whatever it takes.
-    #[inline(never)]
-    fn any<O: ByteOrder>(&mut self) -> Option<Result<Record>> {
-        while !self.has_ended {
-            let step = match self.block_end {
-                0 => self.enter_block().map(|()| None),
-                _ => self.step::<O>(),
+        macro_rules! event {
+            ($window:expr, $order:ty, $layout:expr) => {
+                if let Ok((body, head)) = grammar::head::<$order>($layout, $window)
+                    && head.time.is_finite()
+                    && let Ok((rest, kind)) = grammar::event_body::<$order>($layout, &head, body)
+                {
+                    let record = record(self.input.offset(), &head, kind);
+                    self.input.consume(LONGEST_EVENT - rest.len());
+                    return Some(Ok(record));
+                }
             };
-            if let Some(item) = step.transpose() {
-                return Some(item);
+        }
+        if let Some(window) = self.input.chunk::<LONGEST_EVENT>(self.fence) {
+            match self.blocks.layout {
+                Layout::Clog2 => event!(window, BigEndian, Layout::Clog2),
+                Layout::Clog1 => event!(window, BigEndian, Layout::Clog1),
+                Layout::EarlyClog2 => event!(window, BigEndian, Layout::EarlyClog2),
             }
         }
-        None
+        self.find();
+        self.found.take()
+    }
+
+    /// Finds the next item, whatever it takes. Returning it would force the caller to keep every
+    /// record in memory rather than in registers.
+    #[inline(never)]
+    fn find(&mut self) {
+        while !self.has_ended && self.found.is_none() {
+            let step = match self.block_end {
+                0 => self.enter_block().map(|()| None),
+                _ if self.blocks.is_big_endian => self.step::<BigEndian>(),
+                _ => self.step::<LittleEndian>(),
+            };
+            self.found = step.transpose();
+        }
+        let is_plain = self.unwanted == 0 && self.blocks.is_big_endian && self.corrections.is_none();
+        self.fence = self.input.fence(if is_plain { self.block_end } else { 0 });
     }
 
     fn skips(&self, record_type: RecordType) -> bool {
@@ -154,17 +149,18 @@ impl<R: Read> Walker<Raw<R>> {
                 return Ok(None);
             }
         };
-        let mut kind = self.parse(|input| {
+        let kind = self.parse(|input| {
             sized(size, |input| grammar::body::<O>(layout, &head, record_type, input)).run(input)
         })?;
         let shift = if let RecordKind::TimeShift { shift } = kind { shift } else { 0.0 };
         if let Some(time) = [head.time, shift].into_iter().find(|time| !time.is_finite()) {
             return Err(self.input.error_at(offset, ErrorKind::bad_time(time)));
         }
+        let mut record = record(offset, &head, kind);
         if let Some(corrections) = &mut self.corrections {
-            corrections.learn(&mut kind);
+            corrections.learn(&mut record.kind);
+            corrections.apply(&mut record);
         }
-        let record = self.record(offset, &head, kind);
         if let RecordKind::Comm(comm) = &record.kind {
             self.ranks.learn(&record, comm).map_err(|kind| self.input.error_at(offset, kind))?;
         }
@@ -241,4 +237,10 @@ impl<R: Read> Walker<Raw<R>> {
         }
         self.input.take_failure().map_or(Ok(()), Err)
     }
+}
+
+#[inline(always)]
+fn record(offset: u64, head: &Head, kind: RecordKind) -> Record {
+    let Head { time, icomm, rank, thread, .. } = *head;
+    Record { offset, time, icomm, rank, thread, kind }
 }

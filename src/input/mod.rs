@@ -23,6 +23,10 @@ const STREAMING_CAPACITY: usize = 128 << 10;
 /// The most bytes that one binary record or table may take.
 pub(crate) const MAX_ITEM_BYTES: usize = 16 << 20;
 
+/// How far into the buffer a reader's inner loop may look. The default lets it see nothing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Fence(usize);
+
 /// A window on a source.
 ///
 /// A source that fails looks as if it had ended, so the bytes that came before are still read.
@@ -151,11 +155,22 @@ impl<S: Read + ?Sized> Input<S> {
         }
     }
 
+    /// The place in the buffer of the offset `end`, or of the buffer's end if that comes first.
+    /// It holds until the next read or seek.
+    pub(crate) fn fence(&self, end: u64) -> Fence {
+        Fence(end.saturating_sub(self.base).min(self.end as u64) as usize)
+    }
+
+    /// The next `N` bytes, if they are held and lie before `fence`.
+    #[inline(always)]
+    pub(crate) fn chunk<const N: usize>(&self, fence: Fence) -> Option<&[u8; N]> {
+        self.buffer.get(..fence.0)?.get(self.start..)?.first_chunk()
+    }
+
     /// The buffered bytes that lie before `end`.
     #[inline(always)]
     pub(crate) fn held_before(&self, end: u64) -> &[u8] {
-        let end = end.saturating_sub(self.base).min(self.end as u64) as usize;
-        self.buffer.get(self.start..end).unwrap_or_default()
+        self.buffer.get(self.start..self.fence(end).0).unwrap_or_default()
     }
 
     /// Runs `parser` on the bytes before `end`, reading as many as it needs, and consumes what it

@@ -85,6 +85,7 @@ pub(crate) fn count<'a, C: Number + TryInto<usize>>() -> impl Rule<'a, usize> {
 }
 
 /// `count` items. The list grows with what is read, never with what the count claims.
+#[inline(always)]
 pub(crate) fn repeat<'a, T>(
     mut input: &'a [u8],
     count: usize,

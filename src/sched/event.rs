@@ -117,6 +117,20 @@ impl Event {
         }
     }
 
+    /// Moves the event out, field by field, which unlike one large move the compiler can see through.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> Self {
+        use std::mem::{replace, take};
+        Self {
+            comm: take(&mut self.comm),
+            instance: take(&mut self.instance),
+            kind: replace(&mut self.kind, EventKind::Stack),
+            extra: take(&mut self.extra),
+            stack: take(&mut self.stack),
+            ..*self
+        }
+    }
+
     /// Empties the fields that the grammar sets only if the record has them.
     #[inline(always)]
     pub(super) fn clear(&mut self) {

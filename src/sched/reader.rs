@@ -31,7 +31,11 @@ use crate::stream::{opaque_debug, streams};
 /// assert_eq!(wakeups, 13);
 /// # Ok::<(), tracenom::Error>(())
 /// ```
-pub struct SchedReader<R>(pub(super) Scanner<Page<Decoded<R>>>);
+pub struct SchedReader<R> {
+    /// Where the streams have the next event parsed, before they move it out.
+    event: Event,
+    pub(super) scanner: Scanner<Page<Decoded<R>>>,
+}
 
 opaque_debug!(SchedReader<R>, SchedReader);
 
@@ -54,7 +58,11 @@ impl<R: Read> SchedReader<R> {
 
     pub(crate) fn from_text(text: Input<Decoded<R>>) -> Self {
         let origin = text.origin.clone();
-        Self(Scanner::new(Lines::new(Input::new(Page::new(text), origin))))
+        Self::from_lines(Lines::new(Input::new(Page::new(text), origin)))
+    }
+
+    pub(super) fn from_lines(lines: Lines<Page<Decoded<R>>>) -> Self {
+        Self { event: Event::blank(0), scanner: Scanner::new(lines) }
     }
 
     /// Every event, in the order of the file. A damaged line is an error, and the stream goes on.
@@ -79,39 +87,55 @@ impl<R: Read> SchedReader<R> {
         Switches(self)
     }
 
-    /// Reads the next event over `event`, which saves moving it. False at the end.
+    /// Reads the next event over `event`. False at the end. It saves the move out of
+    /// [`events`](Self::events), which is a tenth of the time.
+    ///
+    /// ```
+    /// let mut reader = tracenom::SchedReader::open("tests/data/sched/tracefs-tiny.txt")?;
+    /// let mut event = reader.events().next().unwrap()?;
+    /// while reader.read_event(&mut event)? {
+    ///     assert!(event.cpu.is_some());
+    /// }
+    /// # Ok::<(), tracenom::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of `events`. After one, `event` holds no particular event, and reading can go on.
     #[inline]
     pub fn read_event(&mut self, event: &mut Event) -> Result<bool> {
         event.clear();
-        self.0.read::<true>(event)
+        self.scanner.read::<true>(event)
     }
 
     /// A handle on how far the reader has come.
     pub fn progress(&self) -> Progress {
-        self.0.lines.input.origin.progress.clone()
+        self.scanner.lines.input.origin.progress.clone()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn next_event(&mut self) -> Option<Result<Event>> {
-        let mut event = Event::blank(0);
-        match self.0.read::<true>(&mut event) {
-            Ok(true) => Some(Ok(event)),
+        match self.find::<true>() {
+            Ok(true) => Some(Ok(self.event.take())),
             result => result.err().map(Err),
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
-        let mut event = Event::blank(0);
-        match self.0.read::<false>(&mut event) {
+        match self.find::<false>() {
             Ok(true) => {
-                let Event { line, time, cpu, kind: EventKind::Switch(switch), .. } = event else {
-                    return None;
-                };
+                let Event { line, time, cpu, .. } = self.event;
+                let EventKind::Switch(switch) = std::mem::replace(&mut self.event.kind, EventKind::Stack) else { return None };
                 Some(Ok(SwitchEvent { line, time, cpu, switch }))
             }
             result => result.err().map(Err),
         }
+    }
+
+    #[inline(never)]
+    fn find<const ALL: bool>(&mut self) -> Result<bool> {
+        self.scanner.read::<ALL>(&mut self.event)
     }
 }
 

@@ -55,7 +55,8 @@ impl<S: Read> Scanner<S> {
                         Some(style)
                             if style == FrameStyle::Arrow || text.get(len) != Some(&b' ') =>
                         {
-                            event.stack = self.erased().stack(style, len, 1, ALL)?;
+                            let stack = self.erased().stack(style, len, 1, ALL);
+event.stack = stack.inspect_err(|_| event.clear())?;
                         }
                         _ => self.lines.advance(1, left),
                     }

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 
 use super::SchedReader;
 use super::page::{self, Page};
-use super::scanner::Scanner;
 use crate::error::Result;
 use crate::input::{Input, Lines, Origin, Raw};
 use crate::split::Split;
@@ -118,10 +117,10 @@ impl TextFile {
         let mut is_empty = range.is_empty() || (range.start > 0 && !self.is_splittable);
         if range.start > 0 && !is_empty {
             is_empty =
-                reader.0.erased().skip_to_header(range.end.saturating_sub(self.bom))?.is_none();
+                reader.scanner.erased().skip_to_header(range.end.saturating_sub(self.bom))?.is_none();
         }
         if is_empty {
-            reader.0.end = 0;
+            reader.scanner.end = 0;
             return Ok(reader);
         }
         if range.start > 0 {
@@ -129,7 +128,7 @@ impl TextFile {
         }
         if self.is_splittable && range.end < self.len {
             let mut next = self.reader_at(self.open_at(range.end)?, range.end, 1);
-            reader.0.end = next.0.erased().skip_to_header(u64::MAX)?.map_or(u64::MAX, |it| it + 1);
+            reader.scanner.end = next.scanner.erased().skip_to_header(u64::MAX)?.map_or(u64::MAX, |it| it + 1);
         }
         Ok(reader)
     }
@@ -141,6 +140,6 @@ impl TextFile {
             return SchedReader::from_text(input.into_text());
         }
         let input = Input::new(Page::plain(input.into_plain_text()), origin).starting_at(offset);
-        SchedReader(Scanner::new(Lines::within(input, line)))
+        SchedReader::from_lines(Lines::within(input, line))
     }
 }

@@ -6,11 +6,12 @@
 use std::collections::VecDeque;
 use std::io::Read;
 
-use super::grammar::{self, DIRECTORY_HEAD_BYTES, Definitions, SLOT_BYTES};
+use super::grammar::{self, DIRECTORY_HEAD_BYTES, Definitions, QUICK_BYTES, SLOT_BYTES};
 use super::{Header, Record, RecordDef};
 use crate::error::{ErrorKind, Result};
-use crate::input::{Input, Raw};
+use crate::input::{Fence, Input, Raw};
 use crate::parse::binary::repeat;
+use crate::parse::pace::Pace;
 
 /// How many slots of the directory are held at a time.
 const SLOTS_HELD: u32 = 1024;
@@ -25,6 +26,7 @@ struct Sector {
 
 pub(super) struct Frames {
     header: Header,
+    has_iaddr: bool,
     definitions: Definitions,
     count: u32,
     /// The number of slots read so far, and those not yet used.
@@ -35,6 +37,8 @@ pub(super) struct Frames {
     /// No record of this frame or a later one starts before this time.
     pub(super) frame_start: f64,
     sector: Sector,
+    fence: Fence,
+    found: Option<Result<Record>>,
     out: Option<Sector>,
     has_ended: bool,
 }
@@ -46,13 +50,14 @@ impl Frames {
         };
         Self {
             header,
+has_iaddr: header.version >= (0, 9),
             definitions: definitions.iter().map(by_key).collect(),
             count,
             slots_read: 0,
             slots: VecDeque::new(),
             floor: 0,
             frame_start: f64::NEG_INFINITY,
-            sector: Sector::default(),
+            sector: Sector::default(), fence: Fence::default(), found: None,
             out: None,
             has_ended: false,
         }
@@ -62,36 +67,35 @@ impl Frames {
         self.count
     }
 
-    fn has_iaddr(&self) -> bool {
-        self.header.version >= (0, 9)
-    }
-
     /// A record in the buffer is parsed here, inside the caller's loop. All else takes a call.
     #[inline(always)]
     pub(super) fn next<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Option<Result<Record>> {
-        let bytes = input.held_before(self.sector.end);
         if self.sector.records > 0
-            && let Ok((rest, record)) = grammar::record(self.has_iaddr(), &self.definitions, bytes)
-            && record.end().is_finite()
+            && let Some(window) = input.chunk::<QUICK_BYTES>(self.fence)
+            && let Ok((rest, record)) = grammar::record(Pace::Quick, self.has_iaddr, &self.definitions, window)
         {
             self.sector.records -= 1;
-            input.consume(bytes.len() - rest.len());
+            input.consume(QUICK_BYTES - rest.len());
             return Some(Ok(record));
         }
-        self.any(input)
+        self.find(input);
+        self.found.take()
     }
 
     #[inline(never)]
-    fn any<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Option<Result<Record>> {
-        while !self.has_ended {
-            if let Some(item) = self.step(input).transpose() {
-                if item.as_ref().is_err_and(crate::Error::ends_the_input) {
-                    (self.has_ended, self.sector) = (true, Sector::default());
-                }
-                return Some(item);
-            }
+    fn find<R: Read>(&mut self, input: &mut Input<Raw<R>>) {
+        while !self.has_ended && self.found.is_none() {
+            self.found = self.step(input).transpose();
         }
-        None
+        if matches!(&self.found, Some(Err(error)) if error.ends_the_input()) {
+            (self.has_ended, self.sector) = (true, Sector::default());
+        }
+        self.fence = input.fence(self.sector.end);
+    }
+
+    /// Says that something else has moved the input.
+    pub(super) fn lose_buffer(&mut self) {
+        self.fence = Fence::default();
     }
 
     fn step<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Option<Record>> {
@@ -114,9 +118,9 @@ impl Frames {
     }
 
     fn record<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Record> {
-        let (offset, end, has_iaddr) = (input.offset(), self.sector.end, self.has_iaddr());
+        let (offset, end, has_iaddr) = (input.offset(), self.sector.end, self.has_iaddr);
         self.sector.records -= 1;
-        match input.parse("a record", end, |it| grammar::record(has_iaddr, &self.definitions, it)) {
+        match input.parse("a record", end, |it| grammar::record(Pace::Thorough, has_iaddr, &self.definitions, it)) {
             Ok(record) if record.end().is_finite() => Ok(record),
             Ok(record) => Err(input.error_at(offset, ErrorKind::bad_time(record.end()))),
             Err(error) if error.ends_the_input() => Err(error),

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::record::{INLINE_WORDS, has_destination, has_lists};
 use super::{Bebits, Header, Location, Record, RecordDef, StatisticSet, Statistics, Thread};
 use crate::parse::binary::{be, c_string, count, list, repeat, sized, take};
+use crate::parse::pace::Pace;
 use crate::parse::{Parsed, Rule, expected, inlined};
 
 type Words = SmallVec<[u32; INLINE_WORDS]>;
@@ -140,9 +141,15 @@ pub(super) fn skip_record(input: &[u8]) -> Parsed<'_, ()> {
     }
 }
 
+/// The most that a quick record takes.
+pub(super) const QUICK_BYTES: usize = FIXED_BYTES + 11 + 4 * INLINE_WORDS;
+
 /// `size rectype intvltype bebits start duration origin [destination] [address] words...`
+///
+/// At the quick pace, only one that needs no allocation and whose times are finite.
 #[inline(always)]
 pub(super) fn record<'a>(
+    pace: Pace,
     has_iaddr: bool,
     definitions: &Definitions,
     input: &'a [u8],
@@ -152,6 +159,9 @@ pub(super) fn record<'a>(
         sized(FIXED_BYTES, (count::<u16>(), be(), be(), bebits(), be(), be(), location()));
     let (mut body, (size, rectype, intvltype, bebits, start, duration, orig)) = fixed.run(input)?;
     let (rest, _) = take(size).run(input)?;
+    if !f64::is_finite(start + duration) {
+        pace.slow_down()?;
+    }
     let Some(&(assoc_count, arg_count)) = definitions.get(&key(intvltype, bebits)) else {
         return expected("an interval type that has a definition", &input[4..]);
     };
@@ -166,8 +176,8 @@ pub(super) fn record<'a>(
     let fixed_words =
         usize::from(assoc_count) + if has_lists(rectype) { 0 } else { arg_count.into() };
     let words = match len.checked_sub(4 * fixed_words) {
-        Some(0) => Some(words(body, fixed_words)),
-        Some(_) if has_lists(rectype) => with_lists(&body[..len], fixed_words),
+        Some(0) => words(pace, body, fixed_words),
+Some(_) if has_lists(rectype) && pace == Pace::Thorough => with_lists(&body[..len], fixed_words),
         _ => None,
     };
     let Some(words) = words else { return expected(SIZE, input) };
@@ -188,13 +198,13 @@ pub(super) fn record<'a>(
 
 /// The first `count` words. Decoding a fixed number of them is cheaper than a loop that ends early.
 #[inline(always)]
-fn words(input: &[u8], count: usize) -> Words {
+fn words(pace: Pace, input: &[u8], count: usize) -> Option<Words> {
     let words = input.as_chunks().0;
     match words.first_chunk::<INLINE_WORDS>() {
         Some(words) if count <= INLINE_WORDS => {
-            Words::from_buf_and_len(std::array::from_fn(|i| u32::from_be_bytes(words[i])), count)
+            Some(Words::from_buf_and_len(std::array::from_fn(|i| u32::from_be_bytes(words[i])), count))
         }
-        _ => many_words(&words[..count]),
+        _ => (pace == Pace::Thorough).then(|| many_words(&words[..count])),
     }
 }
 

@@ -105,7 +105,8 @@ impl<R: Read> SlogReader<R> {
     ///
     /// If they are damaged, or the file is cut before their end.
     pub fn statistics(&mut self) -> Result<Statistics> {
-        self.input.aside("the statistics", self.header.statistics_offset, grammar::statistics)
+        self.frames.lose_buffer();
+self.input.aside("the statistics", self.header.statistics_offset, grammar::statistics)
     }
 
     /// Reads the preview, which is opaque bytes and as a rule empty. The stream keeps its place.
@@ -114,7 +115,8 @@ impl<R: Read> SlogReader<R> {
     ///
     /// If it is damaged.
     pub fn preview(&mut self) -> Result<Vec<u8>> {
-        self.input.aside("the preview", self.header.preview_offset, grammar::preview)
+        self.frames.lose_buffer();
+self.input.aside("the preview", self.header.preview_offset, grammar::preview)
     }
 
     /// Goes back to the first record.

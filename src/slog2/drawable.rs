@@ -75,15 +75,8 @@ impl Drawable {
     }
 
     /// A time that is NaN or infinite, if there is one.
-    #[inline(always)]
     pub(super) fn bad_time(&self) -> Option<f64> {
-        match &self.shape {
-            Shape::One(only) if only.time.is_finite() => None,
-            Shape::Two([first, second]) if first.time.is_finite() && second.time.is_finite() => {
-                None
-            }
-            _ => self.times().find(|time| !time.is_finite()),
-        }
+        self.times().find(|time| !time.is_finite())
     }
 }
 

@@ -7,6 +7,8 @@ use super::drawable::Shape;
 use super::{Category, Drawable, Header, LineMap, Shadow, Summary, Topology, Vertex, Weight};
 use crate::name::Name;
 use crate::parse::binary::{be, count, list, repeat, sized, take};
+use crate::parse::pace::Pace::{self, Thorough};
+use crate::parse::scan::WORD;
 use crate::parse::text::Span;
 use crate::parse::{Parsed, Rule, expected, inlined};
 
@@ -147,49 +149,64 @@ pub(super) fn length(input: &[u8]) -> Parsed<'_, usize> {
     count::<i32>().run(input)
 }
 
-/// A tag, then a primitive or a composite.
+/// The most that a quick drawable takes, with room to copy its info as one word.
+pub(super) const QUICK_BYTES: usize = 64;
+
+/// A tag, then a primitive or a composite. At the quick pace, only one that needs no allocation and
+/// whose times are finite.
 #[inline(always)]
-pub(super) fn drawable(input: &[u8]) -> Parsed<'_, Drawable> {
+pub(super) fn drawable(pace: Pace, input: &[u8]) -> Parsed<'_, Drawable> {
     match be::<u8>().run(input)? {
-        (input, 0) => primitive(input),
-        (input, 1) => composite(input),
+        (input, 0) => primitive(pace, input),
+        (input, 1) if pace == Thorough => composite(input),
         _ => expected("the tag of a drawable, 0 or 1", input),
     }
 }
 
 #[inline(always)]
-fn vertex<'a>() -> impl Rule<'a, Vertex> {
+fn vertex<'a>(pace: Pace) -> impl Rule<'a, Vertex> {
     inlined!(|input| {
-        let (input, (time, line)) = sized(12, (be(), be())).run(input)?;
+        let (input, (time, line)) = sized(12, (be::<f64>(), be())).run(input)?;
+        if !time.is_finite() {
+            pace.slow_down()?;
+        }
         Ok((input, Vertex { time, line }))
     })
 }
 
 /// `category info count vertex...`
 #[inline(always)]
-fn primitive(input: &[u8]) -> Parsed<'_, Drawable> {
+fn primitive(pace: Pace, input: &[u8]) -> Parsed<'_, Drawable> {
     let (input, (category, info, count)) = (be(), bytes(), be::<i16>()).run(input)?;
+    if info.len > WORD {
+        pace.slow_down()?;
+    }
     let (input, shape) = match count {
         2 => {
-            let (input, (from, to)) = (vertex(), vertex()).run(input)?;
+            let (input, (from, to)) = (vertex(pace), vertex(pace)).run(input)?;
             (input, Shape::Two([from, to]))
         }
-        1 => vertex().run(input).map(|(input, only)| (input, Shape::One(only)))?,
-        3.. => polygon(input, count as usize).map(|(input, all)| (input, Shape::Many(all)))?,
+        1 => vertex(pace).run(input).map(|(input, only)| (input, Shape::One(only)))?,
+        3.. if pace == Thorough => polygon(input, count as usize).map(|(input, all)| (input, Shape::Many(all)))?,
         _ => return expected("the vertices of a primitive", input),
     };
-    Ok((input, Drawable { category, info: info.name(), shape }))
+    Ok((input, Drawable { category, info: pace.name(info), shape }))
+}
+
+#[inline(never)]
+fn any_primitive(input: &[u8]) -> Parsed<'_, Drawable> {
+    primitive(Thorough, input)
 }
 
 #[cold]
 fn polygon(input: &[u8], count: usize) -> Parsed<'_, Box<[Vertex]>> {
-    repeat(input, count, |input| vertex().run(input)).map(|(input, all)| (input, all.into()))
+    repeat(input, count, |input| vertex(Thorough).run(input)).map(|(input, all)| (input, all.into()))
 }
 
 /// `category info count primitive...`
 #[inline(never)]
 fn composite(input: &[u8]) -> Parsed<'_, Drawable> {
-    let (input, (category, info, parts)) = (be(), bytes(), list::<i16, _>(primitive)).run(input)?;
+    let (input, (category, info, parts)) = (be(), bytes(), list::<i16, _>(any_primitive)).run(input)?;
     Ok((input, Drawable { category, info: info.name(), shape: Shape::Composite(parts.into()) }))
 }
 
@@ -199,6 +216,6 @@ pub(super) fn shadow(minor: u8, input: &[u8]) -> Parsed<'_, Shadow> {
         |(category, inclusive, exclusive, count)| Weight { category, inclusive, exclusive, count },
     );
     let (input, (drawable, start, end, count, weights)) =
-        (primitive, be(), be(), be(), cond(minor >= 2, list::<i32, _>(weight))).run(input)?;
+        (any_primitive, be(), be(), be(), cond(minor >= 2, list::<i32, _>(weight))).run(input)?;
     Ok((input, Shadow { drawable, start, end, count, weights: weights.unwrap_or_default() }))
 }

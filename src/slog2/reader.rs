@@ -132,6 +132,7 @@ impl<R: Read> Slog2Reader<R> {
             let resume = std::mem::replace(&mut self.parked, self.input.offset());
             self.input.seek(resume);
             self.in_shadows = shadows;
+self.drawables.lose_buffer();
         }
     }
 

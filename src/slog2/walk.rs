@@ -7,11 +7,12 @@
 use std::hash::BuildHasher;
 use std::io::Read;
 
-use super::grammar::{self, HEADER_BYTES, Node, Pointer, Pointers};
+use super::grammar::{self, HEADER_BYTES, Node, Pointer, Pointers, QUICK_BYTES};
 use super::{Drawable, Shadow};
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::{Input, Raw};
+use crate::input::{Fence, Input, Raw};
 use crate::parse::Parsed;
+use crate::parse::pace::Pace;
 
 /// Each search for the next sound node reads the whole directory, so their number is bounded.
 const MAX_SEARCHES: u32 = 64;
@@ -52,6 +53,8 @@ pub(super) struct Walk {
     /// The current node, or a stand-in that ends where the next one starts.
     pub(super) node: Node,
     next: Next,
+    fence: Fence,
+    found: Option<Result<Drawable>>,
     drawables_left: usize,
     shadows_left: usize,
     children_left: usize,
@@ -75,7 +78,7 @@ impl Walk {
             minor,
             pointers,
             node: Node { start: f64::NEG_INFINITY, depth: 0, position: 0, block },
-            next: Next::Node,
+            next: Next::Node, fence: Fence::default(), found: None,
             drawables_left: 0,
             shadows_left: 0,
             children_left: 0,
@@ -92,16 +95,27 @@ impl Walk {
         &mut self,
         input: &mut Input<Raw<R>>,
     ) -> Option<Result<Drawable>> {
-        let bytes = input.held_before(self.node.block.end());
         if self.drawables_left > 0
-            && let Ok((rest, drawable)) = grammar::drawable(bytes)
-            && drawable.bad_time().is_none()
+            && let Some(window) = input.chunk::<QUICK_BYTES>(self.fence)
+            && let Ok((rest, drawable)) = grammar::drawable(Pace::Quick, window)
         {
             self.drawables_left -= 1;
-            input.consume(bytes.len() - rest.len());
+            input.consume(QUICK_BYTES - rest.len());
             return Some(Ok(drawable));
         }
-        self.find(input, |item| if let Item::Drawable(it) = item { Some(it) } else { None })
+        self.find_drawable(input);
+        self.found.take()
+    }
+
+    #[inline(never)]
+    fn find_drawable<R: Read>(&mut self, input: &mut Input<Raw<R>>) {
+        self.found = self.find(input, |item| if let Item::Drawable(it) = item { Some(it) } else { None });
+        self.fence = input.fence(self.node.block.end());
+    }
+
+    /// Says that something else has moved the input.
+    pub(super) fn lose_buffer(&mut self) {
+        self.fence = Fence::default();
     }
 
     /// The next item that `select` keeps, or the next error.
@@ -146,7 +160,7 @@ impl Walk {
     fn step<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Option<Item>> {
         if self.drawables_left > 0 {
             self.drawables_left -= 1;
-            return self.parse(input, grammar::drawable).map(|it| Some(Item::Drawable(it)));
+            return self.parse(input, |bytes| grammar::drawable(Pace::Thorough, bytes)).map(|it| Some(Item::Drawable(it)));
         }
         if self.shadows_left > 0 {
             self.shadows_left -= 1;

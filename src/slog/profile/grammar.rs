@@ -43,10 +43,9 @@ struct Padded(usize);
 impl Cells for Padded {
     #[inline(always)]
     fn next<'a>(&mut self, field: Field, input: &'a [u8]) -> Parsed<'a, Span<'a>> {
-        match take(self.0).run(input)? {
-            (rest, cell @ [.., b'\t']) => {
-                Ok((rest, text(input, position(cell, |word| word.is(0)))))
-            }
+        let (rest, cell) = take(self.0).run(input)?;
+        match (position(cell, |word| word.is(0)), cell) {
+            (len, [.., b'\t']) if len < self.0 => Ok((rest, text(input, len))),
             _ => expected(field.0, input),
         }
     }
@@ -161,7 +160,21 @@ pub(super) fn line(input: &[u8]) -> Parsed<'_, ProfileEntry> {
             && input[width - 2] == b' '
             && Word::first(input).is(0) != 0
     };
-    let width = [OLD_CELL, NEW_CELL].into_iter().find(|&width| padded_to(width));
+    let width = [NEW_CELL, OLD_CELL].into_iter().find(|&width| padded_to(width));
+    let end = memchr::memchr(b'\n', input).map_or(input.len(), |feed| feed + 1);
+    let by_width = match width {
+        Some(NEW_CELL) => entry(&mut Padded(NEW_CELL), true, &input[..end]),
+        Some(_) => entry(&mut Padded(OLD_CELL), false, &input[..end]),
+        None => return by_tabs(width, input),
+    };
+    match by_width {
+        Ok((_, entry)) => Ok((&input[end..], entry)),
+        Err(_) => by_tabs(width, input),
+    }
+}
+
+#[inline(never)]
+fn by_tabs(width: Option<usize>, input: &[u8]) -> Parsed<'_, ProfileEntry> {
     let mut cells = Tabbed { keeps_empty: false, is_padded: width.is_some(), empty: None };
     let parsed = tabbed(&mut cells, width, input);
     match (parsed, cells.empty) {
