@@ -23,10 +23,6 @@ use crate::{ClogReader, ProfileReader, SchedReader, Slog2Reader, SlogReader};
 /// # Ok::<(), tracenom::Error>(())
 /// ```
 #[non_exhaustive]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "there is one for each file, and it is matched at once"
-)]
 pub enum AnyReader<R> {
     /// Scheduler text. Any text that is not a profile lands here, and its stream says if it is no trace.
     Sched(SchedReader<R>),

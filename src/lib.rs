@@ -28,16 +28,22 @@
 //! comment, a banner or blank. After a damaged record the stream goes on. After an I/O error or a
 //! cut it ends. Memory does not grow with the length of a trace.
 //!
+//! [`analysis`] turns the streams into timelines, waits and profiles, and [`export`] writes them for
+//! other tools.
+//!
 //! # Features
 //!
 //! - `gzip` (default): text that is compressed with gzip or `atrace -z`.
 //! - `serde`: `Serialize` for every item. Names become lossy UTF-8 strings.
 //! - `rayon`: `par_events`, `par_switches` and `par_records`, which read a file on all cores.
+//! - `perfetto`: export to Perfetto's trace format.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+pub mod analysis;
 pub mod clog;
+pub mod export;
 pub mod sched;
 pub mod slog;
 pub mod slog2;

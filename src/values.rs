@@ -83,6 +83,23 @@ impl<'a> Values<'a> {
         Self { types: if bytes.is_empty() { &[] } else { letters }, is_format: false, bytes }
     }
 
+    #[inline]
+    fn next_letter(&mut self) -> Option<u8> {
+        if self.is_format {
+            Some(next_in_format(&mut self.types)?.1)
+        } else {
+            self.types.split_off_first().copied()
+        }
+    }
+
+    /// The next value, or `None` where `next` would build an error.
+    #[inline]
+    pub(crate) fn next_that_fits(&mut self) -> Option<Value<'a>> {
+        let (rest, value) = value(self.next_letter()?, self.bytes).ok()?;
+        self.bytes = rest;
+        Some(value)
+    }
+
     #[cold]
     fn refuse(&mut self, letter: u8, error: nom::Err<crate::parse::Mismatch>) -> Error {
         self.types = &[];
@@ -101,11 +118,7 @@ impl<'a> Iterator for Values<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let letter = if self.is_format {
-            next_in_format(&mut self.types)?.1
-        } else {
-            *self.types.split_off_first()?
-        };
+        let letter = self.next_letter()?;
         Some(match value(letter, self.bytes) {
             Ok((rest, value)) => {
                 self.bytes = rest;

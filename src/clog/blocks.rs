@@ -56,7 +56,7 @@ impl Blocks {
             table: preamble.commtable_fptr.filter(|&offset| offset != 0),
         };
         let is_after_a_block =
-            |table: u64| table > blocks.start && (table - blocks.start) % blocks.size == 0;
+            |table: u64| table > blocks.start && (table - blocks.start).is_multiple_of(blocks.size);
         let kind = match blocks.table {
             _ if blocks.size > MAX_BLOCK_BYTES as u64 => {
                 ErrorKind::limit(MAX_BLOCK_BYTES, "bytes for a block")

@@ -25,6 +25,16 @@ pub struct WorldRank {
     pub rank: i32,
 }
 
+impl std::fmt::Display for WorldRank {
+    /// Writes the rank, after `world:` unless the world is 0.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.world {
+            0 => self.rank.fmt(f),
+            world => f.pad(&format!("{world}:{}", self.rank)),
+        }
+    }
+}
+
 /// The members of each communicator, as far as `comm` records have named them.
 #[derive(Default)]
 pub(super) struct Ranks(HashMap<(i32, i32), WorldRank>);

@@ -47,7 +47,9 @@ impl<R: Read> Walker<Raw<R>> {
     pub(super) fn new(input: Input<Raw<R>>, blocks: Blocks) -> Self {
         Self {
             blocks,
-            block_end: 0, fence: Fence::default(), found: None,
+            block_end: 0,
+            fence: Fence::default(),
+            found: None,
             next_block: blocks.start,
             expects_more: true,
             has_ended: false,
@@ -109,7 +111,8 @@ impl<R: Read> Walker<Raw<R>> {
             };
             self.found = step.transpose();
         }
-        let is_plain = self.unwanted == 0 && self.blocks.is_big_endian && self.corrections.is_none();
+        let is_plain =
+            self.unwanted == 0 && self.blocks.is_big_endian && self.corrections.is_none();
         self.fence = self.input.fence(if is_plain { self.block_end } else { 0 });
     }
 

@@ -126,7 +126,11 @@ impl<R: Read> SchedReader<R> {
         match self.find::<false>() {
             Ok(true) => {
                 let Event { line, time, cpu, .. } = self.event;
-                let EventKind::Switch(switch) = std::mem::replace(&mut self.event.kind, EventKind::Stack) else { return None };
+                let EventKind::Switch(switch) =
+                    std::mem::replace(&mut self.event.kind, EventKind::Stack)
+                else {
+                    return None;
+                };
                 Some(Ok(SwitchEvent { line, time, cpu, switch }))
             }
             result => result.err().map(Err),

@@ -56,7 +56,7 @@ impl<S: Read> Scanner<S> {
                             if style == FrameStyle::Arrow || text.get(len) != Some(&b' ') =>
                         {
                             let stack = self.erased().stack(style, len, 1, ALL);
-event.stack = stack.inspect_err(|_| event.clear())?;
+                            event.stack = stack.inspect_err(|_| event.clear())?;
                         }
                         _ => self.lines.advance(1, left),
                     }

@@ -116,8 +116,11 @@ impl TextFile {
         let mut reader = self.reader_at(source, range.start, line);
         let mut is_empty = range.is_empty() || (range.start > 0 && !self.is_splittable);
         if range.start > 0 && !is_empty {
-            is_empty =
-                reader.scanner.erased().skip_to_header(range.end.saturating_sub(self.bom))?.is_none();
+            is_empty = reader
+                .scanner
+                .erased()
+                .skip_to_header(range.end.saturating_sub(self.bom))?
+                .is_none();
         }
         if is_empty {
             reader.scanner.end = 0;
@@ -128,7 +131,8 @@ impl TextFile {
         }
         if self.is_splittable && range.end < self.len {
             let mut next = self.reader_at(self.open_at(range.end)?, range.end, 1);
-            reader.scanner.end = next.scanner.erased().skip_to_header(u64::MAX)?.map_or(u64::MAX, |it| it + 1);
+            reader.scanner.end =
+                next.scanner.erased().skip_to_header(u64::MAX)?.map_or(u64::MAX, |it| it + 1);
         }
         Ok(reader)
     }

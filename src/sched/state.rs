@@ -58,6 +58,12 @@ impl TaskState {
         self.text.as_str().unwrap_or_default()
     }
 
+    /// Whether the task was preempted inside the kernel, which the compact form never shows.
+    #[inline]
+    pub fn is_preempted(&self) -> bool {
+        self.text.ends_with(b"+") || self.text == "0x100 (256)"
+    }
+
     /// What the state means.
     #[inline]
     pub fn kind(&self) -> StateKind {

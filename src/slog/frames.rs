@@ -50,14 +50,16 @@ impl Frames {
         };
         Self {
             header,
-has_iaddr: header.version >= (0, 9),
+            has_iaddr: header.version >= (0, 9),
             definitions: definitions.iter().map(by_key).collect(),
             count,
             slots_read: 0,
             slots: VecDeque::new(),
             floor: 0,
             frame_start: f64::NEG_INFINITY,
-            sector: Sector::default(), fence: Fence::default(), found: None,
+            sector: Sector::default(),
+            fence: Fence::default(),
+            found: None,
             out: None,
             has_ended: false,
         }
@@ -72,7 +74,8 @@ has_iaddr: header.version >= (0, 9),
     pub(super) fn next<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Option<Result<Record>> {
         if self.sector.records > 0
             && let Some(window) = input.chunk::<QUICK_BYTES>(self.fence)
-            && let Ok((rest, record)) = grammar::record(Pace::Quick, self.has_iaddr, &self.definitions, window)
+            && let Ok((rest, record)) =
+                grammar::record(Pace::Quick, self.has_iaddr, &self.definitions, window)
         {
             self.sector.records -= 1;
             input.consume(QUICK_BYTES - rest.len());
@@ -120,7 +123,9 @@ has_iaddr: header.version >= (0, 9),
     fn record<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Record> {
         let (offset, end, has_iaddr) = (input.offset(), self.sector.end, self.has_iaddr);
         self.sector.records -= 1;
-        match input.parse("a record", end, |it| grammar::record(Pace::Thorough, has_iaddr, &self.definitions, it)) {
+        match input.parse("a record", end, |it| {
+            grammar::record(Pace::Thorough, has_iaddr, &self.definitions, it)
+        }) {
             Ok(record) if record.end().is_finite() => Ok(record),
             Ok(record) => Err(input.error_at(offset, ErrorKind::bad_time(record.end()))),
             Err(error) if error.ends_the_input() => Err(error),

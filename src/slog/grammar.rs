@@ -177,7 +177,9 @@ pub(super) fn record<'a>(
         usize::from(assoc_count) + if has_lists(rectype) { 0 } else { arg_count.into() };
     let words = match len.checked_sub(4 * fixed_words) {
         Some(0) => words(pace, body, fixed_words),
-Some(_) if has_lists(rectype) && pace == Pace::Thorough => with_lists(&body[..len], fixed_words),
+        Some(_) if has_lists(rectype) && pace == Pace::Thorough => {
+            with_lists(&body[..len], fixed_words)
+        }
         _ => None,
     };
     let Some(words) = words else { return expected(SIZE, input) };
@@ -201,9 +203,10 @@ Some(_) if has_lists(rectype) && pace == Pace::Thorough => with_lists(&body[..le
 fn words(pace: Pace, input: &[u8], count: usize) -> Option<Words> {
     let words = input.as_chunks().0;
     match words.first_chunk::<INLINE_WORDS>() {
-        Some(words) if count <= INLINE_WORDS => {
-            Some(Words::from_buf_and_len(std::array::from_fn(|i| u32::from_be_bytes(words[i])), count))
-        }
+        Some(words) if count <= INLINE_WORDS => Some(Words::from_buf_and_len(
+            std::array::from_fn(|i| u32::from_be_bytes(words[i])),
+            count,
+        )),
         _ => (pace == Pace::Thorough).then(|| many_words(&words[..count])),
     }
 }

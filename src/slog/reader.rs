@@ -106,7 +106,7 @@ impl<R: Read> SlogReader<R> {
     /// If they are damaged, or the file is cut before their end.
     pub fn statistics(&mut self) -> Result<Statistics> {
         self.frames.lose_buffer();
-self.input.aside("the statistics", self.header.statistics_offset, grammar::statistics)
+        self.input.aside("the statistics", self.header.statistics_offset, grammar::statistics)
     }
 
     /// Reads the preview, which is opaque bytes and as a rule empty. The stream keeps its place.
@@ -116,7 +116,7 @@ self.input.aside("the statistics", self.header.statistics_offset, grammar::stati
     /// If it is damaged.
     pub fn preview(&mut self) -> Result<Vec<u8>> {
         self.frames.lose_buffer();
-self.input.aside("the preview", self.header.preview_offset, grammar::preview)
+        self.input.aside("the preview", self.header.preview_offset, grammar::preview)
     }
 
     /// Goes back to the first record.

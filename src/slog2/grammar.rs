@@ -187,7 +187,9 @@ fn primitive(pace: Pace, input: &[u8]) -> Parsed<'_, Drawable> {
             (input, Shape::Two([from, to]))
         }
         1 => vertex(pace).run(input).map(|(input, only)| (input, Shape::One(only)))?,
-        3.. if pace == Thorough => polygon(input, count as usize).map(|(input, all)| (input, Shape::Many(all)))?,
+        3.. if pace == Thorough => {
+            polygon(input, count as usize).map(|(input, all)| (input, Shape::Many(all)))?
+        }
         _ => return expected("the vertices of a primitive", input),
     };
     Ok((input, Drawable { category, info: pace.name(info), shape }))
@@ -200,13 +202,15 @@ fn any_primitive(input: &[u8]) -> Parsed<'_, Drawable> {
 
 #[cold]
 fn polygon(input: &[u8], count: usize) -> Parsed<'_, Box<[Vertex]>> {
-    repeat(input, count, |input| vertex(Thorough).run(input)).map(|(input, all)| (input, all.into()))
+    repeat(input, count, |input| vertex(Thorough).run(input))
+        .map(|(input, all)| (input, all.into()))
 }
 
 /// `category info count primitive...`
 #[inline(never)]
 fn composite(input: &[u8]) -> Parsed<'_, Drawable> {
-    let (input, (category, info, parts)) = (be(), bytes(), list::<i16, _>(any_primitive)).run(input)?;
+    let (input, (category, info, parts)) =
+        (be(), bytes(), list::<i16, _>(any_primitive)).run(input)?;
     Ok((input, Drawable { category, info: info.name(), shape: Shape::Composite(parts.into()) }))
 }
 

@@ -121,9 +121,12 @@ impl<R: Read> Slog2Reader<R> {
         Shadows(self)
     }
 
-    /// Starts the drawables again, with each node ahead of its children.
-    pub(crate) fn restart_from_root(&mut self) {
-        self.drawables = Walk::new(Purpose::FromRoot, self.header.version.2, self.pointers);
+    /// Starts the drawables again, with each node ahead of its children. A file that has lost its
+    /// tables may have lost its root, so that is read in order.
+    pub(crate) fn restart(&mut self) {
+        let purpose =
+            if self.categories.is_empty() { Purpose::Drawables } else { Purpose::FromRoot };
+        self.drawables = Walk::new(purpose, self.header.version.2, self.pointers);
     }
 
     #[inline(always)]
@@ -132,7 +135,7 @@ impl<R: Read> Slog2Reader<R> {
             let resume = std::mem::replace(&mut self.parked, self.input.offset());
             self.input.seek(resume);
             self.in_shadows = shadows;
-self.drawables.lose_buffer();
+            self.drawables.lose_buffer();
         }
     }
 

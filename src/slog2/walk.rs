@@ -78,7 +78,9 @@ impl Walk {
             minor,
             pointers,
             node: Node { start: f64::NEG_INFINITY, depth: 0, position: 0, block },
-            next: Next::Node, fence: Fence::default(), found: None,
+            next: Next::Node,
+            fence: Fence::default(),
+            found: None,
             drawables_left: 0,
             shadows_left: 0,
             children_left: 0,
@@ -109,7 +111,8 @@ impl Walk {
 
     #[inline(never)]
     fn find_drawable<R: Read>(&mut self, input: &mut Input<Raw<R>>) {
-        self.found = self.find(input, |item| if let Item::Drawable(it) = item { Some(it) } else { None });
+        self.found =
+            self.find(input, |item| if let Item::Drawable(it) = item { Some(it) } else { None });
         self.fence = input.fence(self.node.block.end());
     }
 
@@ -160,7 +163,9 @@ impl Walk {
     fn step<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Option<Item>> {
         if self.drawables_left > 0 {
             self.drawables_left -= 1;
-            return self.parse(input, |bytes| grammar::drawable(Pace::Thorough, bytes)).map(|it| Some(Item::Drawable(it)));
+            return self
+                .parse(input, |bytes| grammar::drawable(Pace::Thorough, bytes))
+                .map(|it| Some(Item::Drawable(it)));
         }
         if self.shadows_left > 0 {
             self.shadows_left -= 1;

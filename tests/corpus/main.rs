@@ -13,8 +13,10 @@ use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Trial};
 
+type Check = fn(&Path);
+
 /// The check for each ending of a file name. The first that fits is used.
-const CHECKS: &[(&str, fn(&Path))] = &[
+const CHECKS: &[(&str, Check)] = &[
     (".profile.txt", slog::profile_text),
     (".txt", sched::check),
     (".html", sched::check),

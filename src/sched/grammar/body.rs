@@ -144,7 +144,11 @@ pub(super) fn quick<const ALL: bool>(
 
 /// The length of a payload. `typed` is a closure so that each gets a function of its own.
 #[inline(never)]
-fn quick_payload<const BUILD: bool>(typed: impl Fn() -> Typed, window: &[u8; PAYLOAD_WINDOW], event: &mut Event) -> Option<usize> {
+fn quick_payload<const BUILD: bool>(
+    typed: impl Fn() -> Typed,
+    window: &[u8; PAYLOAD_WINDOW],
+    event: &mut Event,
+) -> Option<usize> {
     // With the old value gone first, the new one is built in its place.
     if BUILD && !matches!(event.kind, EventKind::Stack) {
         event.kind = EventKind::Stack;
@@ -169,7 +173,7 @@ pub(super) fn thorough<'a, const ALL: bool>(
     match label(Thorough, input) {
         Ok((input, typed)) => {
             let (input, kind) = any_payload(typed, event.tid, input)?;
-event.kind = kind;
+            event.kind = kind;
             Ok((store_trailer(input, dialect == Dialect::Graph, event)?.0, true))
         }
         // A typed event's name with nothing after it is a line that was cut.
@@ -187,7 +191,12 @@ fn has_typed_label(input: &[u8]) -> bool {
 
 /// The payloads that make up nearly all of a trace. `tid` is the header's.
 #[inline(always)]
-fn common_payload(pace: Pace, typed: Typed, tid: Option<i32>, input: &[u8]) -> Parsed<'_, EventKind> {
+fn common_payload(
+    pace: Pace,
+    typed: Typed,
+    tid: Option<i32>,
+    input: &[u8],
+) -> Parsed<'_, EventKind> {
     macro_rules! kind {
         ($payload:expr, $variant:ident, $owned:expr) => {{
             let (rest, value) = $payload.run(input)?;
@@ -199,7 +208,9 @@ fn common_payload(pace: Pace, typed: Typed, tid: Option<i32>, input: &[u8]) -> P
         Typed::Waking => kind!(payload::wakeup(pace), Waking, owned_wakeup),
         Typed::Wakeup => kind!(payload::wakeup(pace), Wakeup, owned_wakeup),
         Typed::StatRuntime => kind!(payload::stat_runtime(pace), StatRuntime, owned_runtime),
-        Typed::MigrateTask => kind!(payload::migrate_task(pace), MigrateTask, std::convert::identity),
+        Typed::MigrateTask => {
+            kind!(payload::migrate_task(pace), MigrateTask, std::convert::identity)
+        }
         _ => expected("a common event", input),
     }
 }
@@ -207,7 +218,9 @@ fn common_payload(pace: Pace, typed: Typed, tid: Option<i32>, input: &[u8]) -> P
 #[inline(never)]
 fn any_payload(typed: Typed, tid: Option<i32>, input: &[u8]) -> Parsed<'_, EventKind> {
     match typed {
-        Typed::WakeupNew => payload::wakeup(Thorough).map(owned_wakeup).map(EventKind::WakeupNew).run(input),
+        Typed::WakeupNew => {
+            payload::wakeup(Thorough).map(owned_wakeup).map(EventKind::WakeupNew).run(input)
+        }
         Typed::ProcessFork => payload::process_fork.map(EventKind::ProcessFork).run(input),
         Typed::ProcessExec => payload::process_exec.map(EventKind::ProcessExec).run(input),
         Typed::ProcessExit => payload::process_exit.map(EventKind::ProcessExit).run(input),

@@ -76,12 +76,14 @@ impl Marker {
             },
         };
         // A long name may not look like a header or a payload, or a damaged line could pass for one.
-        let in_name = |len: &usize| match input[len - 1..] {
-            [b'\n' | b'\t' | b'=', ..]
-            | [b' ', b' ' | b'|', ..]
-            | [b' ', b'[', b'0'..=b'9', ..] => false,
-            [b'0'..=b'9', b':', b' ', ..] => false,
-            _ => true,
+        let in_name = |len: &usize| {
+            !matches!(
+                input[len - 1..],
+                [b'\n' | b'\t' | b'=', ..]
+                    | [b' ', b' ' | b'|', ..]
+                    | [b' ', b'[', b'0'..=b'9', ..]
+                    | [b'0'..=b'9', b':', b' ', ..]
+            )
         };
         (checked + 1..=LONG_COMM_BYTES.min(input.len()))
             .take_while(in_name)
@@ -142,7 +144,11 @@ impl Comm<'_> {
     #[inline(always)]
     pub(super) fn name(self) -> Name {
         let Self(text, pace) = self;
-if pace == Pace::Quick || text.len <= COMM_BYTES { pace.name(text) } else { long_name(text.bytes()) }
+        if pace == Pace::Quick || text.len <= COMM_BYTES {
+            pace.name(text)
+        } else {
+            long_name(text.bytes())
+        }
     }
 }
 

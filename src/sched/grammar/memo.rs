@@ -97,7 +97,7 @@ impl Memo {
 fn key<const N: usize>(line: &[u8; N], len: u8) -> Key {
     let last = usize::from(len).wrapping_sub(WORD) & 63;
     let word = |start: usize| window(&line[start..]);
-[word(0), word(last.min(WORD)), word(last.min(2 * WORD)), word(last)]
+    [word(0), word(last.min(WORD)), word(last.min(2 * WORD)), word(last)]
 }
 
 /// The thread id, the CPU and the flags are in the second word and the last.

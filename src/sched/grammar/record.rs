@@ -23,11 +23,15 @@ pub(in crate::sched) fn record<const ALL: bool>(
     event: &mut Event,
 ) -> Option<(usize, bool)> {
     let quick = match (line.first_chunk(), dialect) {
-        (Some(window), Dialect::Ftrace) => known_header::<ALL>(|| Dialect::Ftrace, window, memo, event),
+        (Some(window), Dialect::Ftrace) => {
+            known_header::<ALL>(|| Dialect::Ftrace, window, memo, event)
+        }
         (Some(window), Dialect::Perf) => known_header::<ALL>(|| Dialect::Perf, window, memo, event),
-        (Some(window), Dialect::Latency) => known_header::<ALL>(|| Dialect::Latency, window, memo, event),
+        (Some(window), Dialect::Latency) => {
+            known_header::<ALL>(|| Dialect::Latency, window, memo, event)
+        }
         _ => None,
-};
+    };
     let input = match quick {
         Some(len) => &line[len..],
         None => thorough_header(line, dialect, event)?,
@@ -67,7 +71,7 @@ fn new_header(
 ) -> Option<usize> {
     let (rest, header) = header::header(Quick, dialect(), window).ok()?;
     memo.learn(dialect(), window, &header);
-store(Quick, header, event);
+    store(Quick, header, event);
     Some(HEADER_WINDOW - rest.len())
 }
 
@@ -75,7 +79,7 @@ store(Quick, header, event);
 fn thorough_header<'a>(line: &'a [u8], dialect: Dialect, event: &mut Event) -> Option<&'a [u8]> {
     let (rest, header) = header::thorough(dialect, line).ok()?;
     store(Thorough, header, event);
-Some(rest)
+    Some(rest)
 }
 
 #[inline(always)]

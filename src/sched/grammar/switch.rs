@@ -47,7 +47,9 @@ pub(super) fn switch<'a>(pace: Pace, tid: Option<i32>) -> impl Rule<'a, Switch<'
     const DECOY_BYTES: usize = 13;
     let compact = inlined!(|input| match compact(pace, None).run(input)? {
         // There can be two readings only if ids and priorities are very short.
-        found @ (_, Switch { prev: (Comm(name, _), ..100, ..100), .. }) if name.len >= DECOY_BYTES => {
+        found @ (_, Switch { prev: (Comm(name, _), ..100, ..100), .. })
+            if name.len >= DECOY_BYTES =>
+        {
             pace.slow_down()?;
             Ok(compact_of(tid, input).unwrap_or(found))
         }

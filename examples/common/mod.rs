@@ -1,0 +1,110 @@
+//! What the examples share: opening a file or standard input, and reporting errors.
+#![allow(dead_code, reason = "each example uses a part")]
+
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, StdoutLock, Write};
+use std::process::ExitCode;
+
+use tracenom::analysis::sched::{Interval, intervals};
+use tracenom::{AnyReader, ErrorKind, Escaped};
+
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Standard output, and the count of errors that went to standard error.
+pub struct Console {
+    pub out: BufWriter<StdoutLock<'static>>,
+    pub errors: u64,
+}
+
+impl Console {
+    pub fn report(&mut self, error: impl Display) {
+        self.errors += 1;
+        let line = format!("error: {}\n", Escaped(error.to_string().as_bytes()));
+        let _ = io::stderr().write_all(line.as_bytes());
+    }
+
+    /// The item, or `None` after reporting its error.
+    pub fn check<T>(&mut self, item: tracenom::Result<T>) -> Option<T> {
+        item.map_err(|error| self.report(error)).ok()
+    }
+
+    /// Calls `each` with every interval of a scheduler trace. It fails if they would mislead.
+    pub fn intervals(&mut self, path: &OsStr, mut each: impl FnMut(&Interval)) -> Result {
+        let AnyReader::Sched(reader) = open(path)? else {
+            return Err(
+                "this is not a scheduler trace: for CLOG and SLOG, use `mpi_profile`".into()
+            );
+        };
+        for interval in intervals(reader.into_events()) {
+            match interval {
+                Ok(ref interval) => each(interval),
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::Unsuitable(_) | ErrorKind::UnknownFormat(_)
+                    ) =>
+                {
+                    return Err(error.into());
+                }
+                Err(error) => self.report(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Runs an example. The exit status is 1 if there was any error but a closed pipe.
+pub fn run(example: impl FnOnce(&mut Console) -> Result) -> ExitCode {
+    let mut console =
+        Console { out: BufWriter::with_capacity(1 << 16, io::stdout().lock()), errors: 0 };
+    if let Err(error) = example(&mut console).and_then(|()| Ok(console.out.flush()?)) {
+        let cause = match error.downcast_ref().map(tracenom::Error::kind) {
+            Some(ErrorKind::Io(cause)) => Some(cause),
+            _ => error.downcast_ref::<io::Error>(),
+        };
+        if cause.is_none_or(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
+            console.report(error);
+        }
+    }
+    ExitCode::from(u8::from(console.errors > 0))
+}
+
+/// The `N` arguments of an example that has no options.
+pub fn arguments<const N: usize>(usage: &str) -> Result<[std::ffi::OsString; N]> {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let asks_for_help = arguments.iter().any(|it| it == "--help" || it == "-h");
+    arguments
+        .try_into()
+        .ok()
+        .filter(|_| !asks_for_help)
+        .ok_or_else(|| format!("usage: {usage}").into())
+}
+
+/// Opens a file, or standard input for `-`.
+pub fn open(path: &OsStr) -> Result<AnyReader<File>> {
+    Ok(if path == "-" { AnyReader::new_seekable(stdin()?)? } else { AnyReader::open(path)? })
+}
+
+/// As [`open`], but a pipe is first copied to a temporary file, since MPI traces are read twice.
+pub fn open_seekable(path: &OsStr) -> Result<AnyReader<File>> {
+    let is_pipe =
+        path == "-" || std::fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir());
+    if !is_pipe {
+        return open(path);
+    }
+    let mut copy = tempfile::tempfile()?;
+    io::copy(&mut if path == "-" { stdin()? } else { File::open(path)? }, &mut copy)?;
+    copy.rewind()?;
+    Ok(AnyReader::new_seekable(copy)?)
+}
+
+/// Standard input as a file, which can seek if the shell redirected it from one.
+fn stdin() -> io::Result<File> {
+    #[cfg(unix)]
+    let handle = std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned();
+    #[cfg(windows)]
+    let handle = std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned();
+    handle.map(File::from)
+}

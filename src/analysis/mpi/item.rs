@@ -1,0 +1,149 @@
+//! The items of an MPI trace. Times are seconds.
+
+use std::fmt;
+
+use super::KindId;
+use crate::clog::WorldRank;
+use crate::name::Name;
+
+/// Something that happened in an MPI job.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize),
+    serde(tag = "item", rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum Item {
+    /// A call, or a stretch that the program marked.
+    State(State),
+    /// A message with both its ends.
+    Message(Message),
+    /// An event that stands alone.
+    Solo(Solo),
+    /// Half of a state or a message, whose other half is not in the log.
+    Unmatched(Unmatched),
+}
+
+/// A thread of a process. It displays as its rank, with `.thread` after it and `world:` before it unless
+/// they are 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Lane {
+    /// The process.
+    pub process: WorldRank,
+    /// The thread.
+    pub thread: i32,
+}
+
+impl Lane {
+    /// A thread in a log that has one world.
+    pub(super) fn new(rank: i32, thread: i32) -> Self {
+        Self { process: WorldRank { world: 0, rank }, thread }
+    }
+}
+
+impl fmt::Display for Lane {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.thread {
+            0 => self.process.fmt(f),
+            thread => f.pad(&format!("{}.{thread}", self.process)),
+        }
+    }
+}
+
+/// A state of one lane. States come in the order in which they end on their lane.
+///
+/// In SLOG-1, each piece of an interrupted call is a state.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct State {
+    /// What it is. The [`Legend`](super::Legend) has its name.
+    pub kind: KindId,
+    /// Where it happened.
+    pub lane: Lane,
+    /// When it began.
+    pub start: f64,
+    /// When it ended.
+    pub end: f64,
+    /// Its length, less what states of the same kind within it have already counted.
+    pub inclusive: f64,
+    /// The time for which it was the innermost open state.
+    pub exclusive: f64,
+    /// Packed values, for [`Kind::arguments`](super::Kind::arguments). In CLOG they are the end's
+    /// cargo if it has any, or else the start's.
+    pub data: Name<32>,
+}
+
+/// A message. Clocks are only roughly in step, so it can be received before it is sent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Message {
+    /// The sender.
+    pub from: Lane,
+    /// The receiver.
+    pub to: Lane,
+    /// When it was sent.
+    pub sent: f64,
+    /// When it was received.
+    pub received: f64,
+    /// The MPI tag, if the log has it.
+    pub tag: Option<i32>,
+    /// The sender's count of bytes, if the log has it.
+    pub size: Option<i32>,
+}
+
+/// An event that stands alone, or one that no definition explains.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Solo {
+    /// What it is. The [`Legend`](super::Legend) has its name.
+    pub kind: KindId,
+    /// Where it happened.
+    pub lane: Lane,
+    /// When it happened.
+    pub time: f64,
+    /// Packed values, for [`Kind::arguments`](super::Kind::arguments).
+    pub data: Name<32>,
+}
+
+/// Half of a state or a message. All but stray ends come last in the stream, since until then
+/// the other half may follow.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Unmatched {
+    /// Which half.
+    pub what: UnmatchedKind,
+    /// Where it happened.
+    pub lane: Lane,
+    /// When it happened.
+    pub time: f64,
+}
+
+/// Which half is [`Unmatched`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+pub enum UnmatchedKind {
+    /// A state that never ends.
+    Start(KindId),
+    /// A state that never began.
+    End(KindId),
+    /// A message that nobody receives.
+    Send {
+        /// The receiver, if the log shows who that is.
+        peer: Option<WorldRank>,
+        /// The MPI tag.
+        tag: Option<i32>,
+    },
+    /// A message that nobody sent.
+    Receive {
+        /// The sender, if the log shows who that is.
+        peer: Option<WorldRank>,
+        /// The MPI tag.
+        tag: Option<i32>,
+    },
+}

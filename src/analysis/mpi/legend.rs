@@ -1,0 +1,126 @@
+//! What the states and solo events of a trace are called, and how to read their values.
+
+use std::ops::Index;
+
+use bstr::{BStr, ByteSlice};
+
+use crate::error::{ErrorKind, Result};
+use crate::name::Name;
+use crate::values::{Value, Values, next_in_format};
+
+const MAX_KINDS: usize = 1 << 17;
+
+/// The number of a [`Kind`] in its trace's [`Legend`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct KindId(pub(crate) u32);
+
+/// A kind of state or solo event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Kind {
+    /// The name, trimmed. If the log gives none, it is made from the log's numbers: `state 600-601`.
+    pub name: Name<32>,
+    /// How to read the values, in CLOG's notation: `tag=%d, size=%d`.
+    pub format: Name<40>,
+    /// In CLOG, the event numbers of its start and end. For a solo event they are the same.
+    pub etypes: Option<[i32; 2]>,
+}
+
+impl Kind {
+    /// Whether it is time in the MPI library, which its name shows: `MPI_Send`, `MPE_Irecv_waited`,
+    /// or `SEND` as MPICH 1 has it.
+    pub fn is_mpi(&self) -> bool {
+        let has_prefix = ["MPI_", "PMPI_", "MPE_I"].iter().any(|it| self.name.starts_with_str(it));
+        has_prefix || super::known::is_call_in_capitals(&self.name)
+    }
+
+    /// The labelled values in the `data` of an item of this kind, as far as they fit the format.
+    /// With no format, data is one unlabelled text, up to its NUL.
+    pub fn arguments<'a>(&'a self, data: &'a [u8]) -> impl Iterator<Item = (&'a BStr, Value<'a>)> {
+        let mut format = self.format.as_bytes();
+        let labels = std::iter::from_fn(move || {
+            let (label, _) = next_in_format(&mut format)?;
+            let is_mark = |byte: &u8| byte.is_ascii_whitespace() || b",;:=".contains(byte);
+            let start = label.iter().take_while(|byte| is_mark(byte)).count();
+            let marks = label[start..].iter().rev().take_while(|byte| is_mark(byte)).count();
+            Some(label[start..label.len() - marks].as_bstr())
+        });
+        labels.chain(std::iter::repeat("".into())).zip(self.values(data))
+    }
+
+    /// The values of [`arguments`](Self::arguments).
+    #[inline]
+    pub(crate) fn values<'a>(&'a self, data: &'a [u8]) -> impl Iterator<Item = Value<'a>> {
+        let text = self.format.is_empty().then(|| data.split(|&byte| byte == 0).next()).flatten();
+        let text = text.filter(|text| !text.is_empty()).map(|text| Value::Text(text.as_bstr()));
+        let mut values = Values::by_format(&self.format, data);
+        std::iter::from_fn(move || values.next_that_fits()).chain(text)
+    }
+}
+
+/// The [`Kind`]s of a trace. It has the kind of every item that the stream has given so far.
+#[derive(Clone, Debug, Default)]
+pub struct Legend(Vec<Kind>);
+
+impl Legend {
+    /// The kind, unless `id` is from another trace.
+    pub fn get(&self, id: KindId) -> Option<&Kind> {
+        self.0.get(id.0 as usize)
+    }
+
+    /// Every kind.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (KindId, &Kind)> {
+        self.0.iter().enumerate().map(|(index, kind)| (KindId(index as u32), kind))
+    }
+
+    /// Adds a kind. `numbers` stands in for a blank name.
+    pub(super) fn add(
+        &mut self,
+        name: &[u8],
+        numbers: std::fmt::Arguments<'_>,
+        format: &[u8],
+        etypes: Option<[i32; 2]>,
+    ) -> Result<KindId> {
+        if self.0.len() == MAX_KINDS {
+            return Err(ErrorKind::limit(MAX_KINDS, "kinds of state and event").into());
+        }
+        let name = match name.trim_ascii() {
+            [] => numbers.to_string().as_str().into(),
+            name => name.into(),
+        };
+        self.0.push(Kind { name, format: format.into(), etypes });
+        Ok(KindId(self.0.len() as u32 - 1))
+    }
+}
+
+impl Index<KindId> for Legend {
+    type Output = Kind;
+
+    /// # Panics
+    ///
+    /// If `id` is from another trace.
+    fn index(&self, id: KindId) -> &Kind {
+        &self.0[id.0 as usize]
+    }
+}
+
+/// A format in CLOG's notation, from each value's label and type letter.
+pub(super) fn format<L: AsRef<[u8]>>(values: impl Iterator<Item = (L, u8)>) -> Vec<u8> {
+    let mut format = vec![];
+    for (label, letter) in values {
+        format.extend(label.as_ref().iter().filter(|&&byte| byte != b'%').chain(&[b'%', letter]));
+    }
+    format
+}
+
+/// Which of the values with these labels are a message's tag and its size.
+pub(super) fn tag_and_size<const N: usize>(labels: &[Name<N>]) -> (Option<usize>, Option<usize>) {
+    let find = |words: &[&str]| {
+        labels.iter().position(|label| {
+            words.iter().any(|word| label.to_ascii_lowercase().contains_str(word))
+        })
+    };
+    (find(&["tag"]), find(&["size", "bytes"]))
+}

@@ -1,0 +1,74 @@
+//! Pairing sends with receives.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
+
+use super::{Lane, MAX_OPEN, Message};
+use crate::error::{ErrorKind, Result};
+
+/// What MPI matches a message by. Threads take no part in it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Channel {
+    /// The communicator and the rank of the sender and of the receiver.
+    pub(super) ends: [(i32, i32); 2],
+    pub(super) tag: Option<i32>,
+}
+
+/// A send or a receive.
+#[derive(Clone, Copy)]
+pub(super) struct Half {
+    pub(super) is_send: bool,
+    pub(super) lane: Lane,
+    pub(super) time: f64,
+    pub(super) size: Option<i32>,
+}
+
+/// The halves that wait on each channel, the oldest apart. Either side may be logged first.
+#[derive(Default)]
+pub(super) struct Mailboxes {
+    waiting: HashMap<Channel, (Half, VecDeque<Half>)>,
+    count: usize,
+}
+
+impl Mailboxes {
+    /// The message, if `half` completes one.
+    #[inline]
+    pub(super) fn post(&mut self, channel: Channel, half: Half) -> Result<Option<Message>> {
+        match self.waiting.entry(channel) {
+            Entry::Occupied(mut entry) if entry.get().0.is_send != half.is_send => {
+                let (oldest, later) = entry.get_mut();
+                let other = match later.pop_front() {
+                    Some(next) => std::mem::replace(oldest, next),
+                    None => entry.remove().0,
+                };
+                self.count -= 1;
+                let (send, receive) = if half.is_send { (half, other) } else { (other, half) };
+                let (from, to, sent, received) = (send.lane, receive.lane, send.time, receive.time);
+                return Ok(Some(Message {
+                    from,
+                    to,
+                    sent,
+                    received,
+                    tag: channel.tag,
+                    size: send.size,
+                }));
+            }
+            _ if self.count == MAX_OPEN => {
+                return Err(ErrorKind::limit(MAX_OPEN, "unmatched messages").into());
+            }
+            Entry::Occupied(entry) => entry.into_mut().1.push_back(half),
+            Entry::Vacant(entry) => _ = entry.insert((half, VecDeque::new())),
+        }
+        self.count += 1;
+        Ok(None)
+    }
+
+    /// The halves that are still waiting.
+    pub(super) fn unmatched(&self) -> impl Iterator<Item = (Channel, Half)> {
+        self.waiting.iter().flat_map(|(channel, (oldest, later))| {
+            std::iter::once(oldest).chain(later).map(|half| (*channel, *half))
+        })
+    }
+}

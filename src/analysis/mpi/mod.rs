@@ -1,0 +1,43 @@
+//! States, messages and profiles of MPI jobs, the same from CLOG-1, CLOG-2, SLOG-1 and SLOG-2.
+//!
+//! [`MpiTrace`] is the stream of [`Item`]s, and [`Profile`] adds them up.
+//!
+//! ```
+//! use tracenom::analysis::mpi::{MpiTrace, Profile};
+//!
+//! let mut trace = MpiTrace::open("tests/data/clog/comms.clog2")?;
+//! let mut profile = Profile::new();
+//! for item in &mut trace {
+//!     profile.add(&item?);
+//! }
+//! let report = profile.report(trace.legend());
+//! assert_eq!(report.lanes.len(), 4);
+//! for state in &report.states {
+//!     println!("{}: {} s", state.name.escaped(), state.total.exclusive);
+//! }
+//! # Ok::<(), tracenom::Error>(())
+//! ```
+
+mod clog;
+mod item;
+mod known;
+mod legend;
+mod messages;
+mod open;
+mod profile;
+mod roles;
+mod slog;
+mod slog2;
+mod sweep;
+mod trace;
+
+pub use item::{Item, Lane, Message, Solo, State, Unmatched, UnmatchedKind};
+pub use legend::{Kind, KindId, Legend};
+pub use profile::{LaneTimes, Profile, Report, StateTimes, Times, Traffic};
+pub use trace::MpiTrace;
+
+/// The most states that can be open at once, and the most messages that can wait for their other end.
+const MAX_OPEN: usize = 1 << 19;
+
+/// The most pairs of a lane and a kind of state.
+const MAX_PAIRS: usize = 1 << 20;

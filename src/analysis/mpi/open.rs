@@ -1,0 +1,200 @@
+//! The states that are open on each lane, and the time that each has had to itself.
+
+use foldhash::HashMap;
+
+use super::{KindId, Lane, MAX_OPEN, MAX_PAIRS, State};
+use crate::error::{ErrorKind, Result};
+use crate::name::Name;
+
+/// The index of an open state. 0 is a stand-in for none, which takes the time when a lane is empty.
+pub(super) type Opened = u32;
+
+/// The states of one kind on one lane.
+#[derive(Clone, Copy)]
+pub(super) struct Pair(u32);
+
+struct Stack {
+    lane: Lane,
+    /// The state that was opened last.
+    top: Opened,
+    /// The time up to which `top` has been credited.
+    clock: f64,
+}
+
+struct PairState {
+    stack: u32,
+    latest: Opened,
+    /// The inclusive time of those that have ended, and the last end.
+    counted: f64,
+    last_end: f64,
+}
+
+/// An open state, in a list with the others of its lane. Any of them can end first.
+#[derive(Clone)]
+struct Node {
+    pair: Pair,
+    kind: KindId,
+    below: Opened,
+    above: Opened,
+    /// The one that was `latest` in its pair before it.
+    outer: Opened,
+    start: f64,
+    exclusive: f64,
+    counted_before: f64,
+    data: Name<32>,
+}
+
+pub(super) struct OpenStates {
+    stacks: Vec<Stack>,
+    stack_of: HashMap<Lane, u32>,
+    pairs: Vec<PairState>,
+    pair_of: HashMap<(Lane, i32), Pair>,
+    nodes: Vec<Node>,
+    free: Vec<Opened>,
+}
+
+impl OpenStates {
+    pub(super) fn new() -> Self {
+        let (stack_of, pair_of, data) = Default::default();
+        let (pair, kind) = (Pair(0), KindId(0));
+        let none = Node {
+            pair,
+            kind,
+            below: 0,
+            above: 0,
+            outer: 0,
+            start: 0.0,
+            exclusive: 0.0,
+            counted_before: 0.0,
+            data,
+        };
+        Self { stacks: vec![], stack_of, pairs: vec![], pair_of, nodes: vec![none], free: vec![] }
+    }
+
+    /// The pair for the states on `lane` that go by the number `state`.
+    #[inline]
+    pub(super) fn pair(&mut self, lane: Lane, state: i32) -> Result<Pair> {
+        if let Some(&pair) = self.pair_of.get(&(lane, state)) {
+            return Ok(pair);
+        }
+        if self.pairs.len() == MAX_PAIRS {
+            return Err(ErrorKind::limit(MAX_PAIRS, "pairs of a thread and a kind of state").into());
+        }
+        let stack = *self.stack_of.entry(lane).or_insert_with(|| {
+            self.stacks.push(Stack { lane, top: 0, clock: f64::NEG_INFINITY });
+            self.stacks.len() as u32 - 1
+        });
+        let pair = Pair(self.pairs.len() as u32);
+        self.pairs.push(PairState { stack, latest: 0, counted: 0.0, last_end: f64::NEG_INFINITY });
+        self.pair_of.insert((lane, state), pair);
+        Ok(pair)
+    }
+
+    /// A small number for the pair's lane.
+    #[inline]
+    pub(super) fn lane_index(&self, pair: Pair) -> usize {
+        self.pairs[pair.0 as usize].stack as usize
+    }
+
+    /// The innermost open state of the pair, provided that its states have always ended in that order.
+    #[inline]
+    pub(super) fn innermost(&self, pair: Pair) -> Option<Opened> {
+        Some(self.pairs[pair.0 as usize].latest).filter(|&opened| opened != 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn open(
+        &mut self,
+        id: Pair,
+        kind: KindId,
+        start: f64,
+        data: Name<32>,
+    ) -> Result<Opened> {
+        let pair = &mut self.pairs[id.0 as usize];
+        let stack = &mut self.stacks[pair.stack as usize];
+        let (below, outer, counted_before) = (stack.top, pair.latest, pair.counted);
+        let node = Node {
+            pair: id,
+            kind,
+            below,
+            above: 0,
+            outer,
+            start,
+            exclusive: 0.0,
+            counted_before,
+            data,
+        };
+        let opened = match self.free.pop() {
+            Some(opened) => {
+                self.nodes[opened as usize] = node;
+                opened
+            }
+            None if self.nodes.len() > MAX_OPEN => {
+                return Err(ErrorKind::limit(MAX_OPEN, "open states").into());
+            }
+            None => {
+                self.nodes.push(node);
+                self.nodes.len() as Opened - 1
+            }
+        };
+        let under = &mut self.nodes[below as usize];
+        under.exclusive += stack.advance(start);
+        (under.above, stack.top, pair.latest) = (opened, opened, opened);
+        Ok(opened)
+    }
+
+    #[inline(always)]
+    pub(super) fn close(&mut self, opened: Opened, end: f64) -> State {
+        let Node { pair, kind, below, above, outer, start, counted_before, .. } =
+            self.nodes[opened as usize];
+        let pair = &mut self.pairs[pair.0 as usize];
+        let stack = &mut self.stacks[pair.stack as usize];
+        self.nodes[stack.top as usize].exclusive += stack.advance(end);
+        (self.nodes[below as usize].above, self.nodes[above as usize].below) = (above, below);
+        stack.top = if above == 0 { below } else { stack.top };
+        self.free.push(opened);
+
+        // Whatever ended while this was open is counted. What lies after the last such end is not.
+        let uncounted = (end - start) - (pair.counted - counted_before);
+        let inclusive = larger(larger(uncounted, end - larger(pair.last_end, start)), 0.0);
+        (pair.latest, pair.counted, pair.last_end) = (outer, pair.counted + inclusive, end);
+        let node = &mut self.nodes[opened as usize];
+        State {
+            kind,
+            lane: stack.lane,
+            start,
+            end,
+            inclusive,
+            exclusive: node.exclusive,
+            data: std::mem::take(&mut node.data),
+        }
+    }
+
+    /// The lane, kind and start of every state that is still open.
+    pub(super) fn unfinished(&self) -> impl Iterator<Item = (Lane, KindId, f64)> {
+        self.stacks.iter().flat_map(|stack| {
+            let down = std::iter::successors(Some(stack.top), |&opened| {
+                Some(self.nodes[opened as usize].below)
+            });
+            let nodes =
+                down.take_while(|&opened| opened != 0).map(|opened| &self.nodes[opened as usize]);
+            nodes.map(|node| (stack.lane, node.kind, node.start))
+        })
+    }
+}
+
+impl Stack {
+    /// Moves the clock on, and gives the time that passed. A corrected clock can step back a little.
+    #[inline(always)]
+    fn advance(&mut self, time: f64) -> f64 {
+        let passed = larger(time - self.clock, 0.0);
+        self.clock = larger(time, self.clock);
+        passed
+    }
+}
+
+/// `f64::max` in one instruction, for numbers that are not NaN.
+#[inline(always)]
+fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}

@@ -1,0 +1,137 @@
+//! What each event number of a CLOG file means.
+
+use std::io::Read;
+
+use foldhash::HashMap;
+
+use super::{KindId, Legend, known};
+use crate::ClogReader;
+use crate::clog::{RecordKind, RecordType};
+use crate::error::{ErrorKind, Result};
+use crate::name::Name;
+
+const MAX_DEFINED: usize = 1 << 18;
+
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    /// It starts a state, which ends with the second number.
+    Start(KindId, i32),
+    End(KindId),
+    Solo(KindId),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Definition {
+    etypes: [i32; 2],
+    name: Name<32>,
+    format: Name<40>,
+}
+
+pub(super) struct Roles {
+    /// The last definition of each event number in each world, and under `None` in any world.
+    defined: HashMap<(Option<i32>, i32), Definition>,
+    kinds: HashMap<Definition, KindId>,
+    is_clog1: bool,
+    /// Whether MPE never got to write its own definitions into this file.
+    lacks_known: bool,
+}
+
+impl Roles {
+    /// Reads the whole file for its definitions, which often come after their use.
+    pub(super) fn scan<R: Read>(reader: ClogReader<R>) -> Result<(Self, ClogReader<R>)> {
+        let lacks_known = reader.preamble().is_some_and(|it| it.is_finalized == Some(false));
+        let (defined, kinds) = Default::default();
+        let mut roles = Self { defined, kinds, is_clog1: reader.preamble().is_none(), lacks_known };
+        let mut records = reader.only(&[RecordType::StateDef, RecordType::EventDef]).into_records();
+        while let Some(record) = records.next() {
+            // The second pass reports the damage.
+            let Ok(record) =
+                record.inspect_err(|error| roles.lacks_known |= error.ends_the_input())
+            else {
+                continue;
+            };
+            let world =
+                records.reader().world_rank(record.icomm, record.rank).map_or(0, |it| it.world);
+            roles.define(
+                world,
+                match record.kind {
+                    RecordKind::StateDef(it) => Definition {
+                        etypes: [it.start_etype, it.final_etype],
+                        name: it.name,
+                        format: it.format,
+                    },
+                    RecordKind::EventDef(it) => {
+                        Definition { etypes: [it.etype; 2], name: it.name, format: it.format }
+                    }
+                    _ => continue,
+                },
+            )?;
+        }
+        let mut reader = records.into_reader().all();
+        reader.rewind();
+        Ok((roles, reader))
+    }
+
+    fn define(&mut self, world: i32, definition: Definition) -> Result<()> {
+        let is_state = |it: &Definition| it.etypes[0] != it.etypes[1];
+        for key in [Some(world), None]
+            .into_iter()
+            .flat_map(|world| definition.etypes.map(|etype| (world, etype)))
+        {
+            // Programs describe the two events of a state as well, which does not make them solo.
+            if is_state(&definition) || !self.defined.get(&key).is_some_and(is_state) {
+                self.defined.insert(key, definition.clone());
+            }
+        }
+        match self.defined.len() {
+            ..=MAX_DEFINED => Ok(()),
+            _ => Err(ErrorKind::limit(MAX_DEFINED / 2, "defined event numbers").into()),
+        }
+    }
+
+    fn definition(&self, world: i32, etype: i32) -> Option<&Definition> {
+        self.defined.get(&(Some(world), etype)).or_else(|| self.defined.get(&(None, etype)))
+    }
+
+    /// What an event number means by MPE's conventions, when nothing defines it.
+    fn by_convention(&self, world: i32, etype: i32) -> Definition {
+        let start = match etype {
+            1..=360 if self.is_clog1 => Some(etype - (etype + 1) % 2),
+            500..560 if self.is_clog1 => Some(etype - etype % 2),
+            0..5000 if !self.is_clog1 => Some(etype - etype % 2),
+            _ => None,
+        };
+        let pair = start.map(|start| [start, start + 1]);
+        let pair =
+            pair.filter(|pair| pair.iter().all(|&etype| self.definition(world, etype).is_none()));
+        let is_known = self.lacks_known && !self.is_clog1 && (pair.is_some() || etype < 0);
+        let name = known::name(etype).filter(|_| is_known).unwrap_or_default();
+        Definition {
+            etypes: pair.unwrap_or([etype; 2]),
+            name: name.into(),
+            format: Name::default(),
+        }
+    }
+
+    pub(super) fn role(&mut self, world: i32, etype: i32, legend: &mut Legend) -> Result<Role> {
+        let definition = self
+            .definition(world, etype)
+            .cloned()
+            .unwrap_or_else(|| self.by_convention(world, etype));
+        let Definition { etypes: etypes @ [start, end], name, format } = &definition;
+        let kind = match self.kinds.get(&definition) {
+            Some(&kind) => kind,
+            None if start == end => {
+                legend.add(name, format_args!("event {start}"), format, Some(*etypes))?
+            }
+            None => legend.add(name, format_args!("state {start}-{end}"), format, Some(*etypes))?,
+        };
+        let role = match *etypes {
+            [start, end] if start == end => Role::Solo(kind),
+            [start, end] if start == etype => Role::Start(kind, end),
+            _ => Role::End(kind),
+        };
+        self.kinds.insert(definition, kind);
+        Ok(role)
+    }
+}

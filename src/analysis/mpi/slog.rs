@@ -1,0 +1,135 @@
+//! What the records of SLOG-1 mean.
+
+use std::io::Read;
+
+use bstr::ByteSlice;
+use foldhash::{HashMap, HashSet};
+
+use super::legend::{self, Legend};
+use super::sweep::Sweep;
+use super::{Item, KindId, Lane, Message};
+use crate::SlogReader;
+use crate::error::Result;
+use crate::name::Name;
+use crate::slog::{Bebits, IntoRecords, Location, Record};
+
+/// How many arguments get a name of our making if the profile has none for them.
+const UNLABELLED: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Meaning {
+    kind: KindId,
+    /// A backward arrow starts at the receiver, whose end was logged first.
+    is_backward: bool,
+    /// Which arguments are a message's tag and size.
+    tag: Option<usize>,
+    size: Option<usize>,
+}
+
+pub(super) struct Slog1<R> {
+    records: IntoRecords<R>,
+    meanings: HashMap<(u16, Bebits), Meaning>,
+    /// The rank of each node's thread, where it is not the node's number.
+    ranks: HashMap<(u16, u32), i32>,
+    horizon: f64,
+}
+
+impl<R: Read> Slog1<R> {
+    pub(super) fn new(mut reader: SlogReader<R>) -> Self {
+        reader.rewind();
+        let threads = reader.threads();
+        // Some writers leave the application's id at 0.
+        let lanes: HashSet<_> = threads.iter().map(|it| (it.app_id, it.thread)).collect();
+        let ranks = threads
+            .iter()
+            .filter(|it| lanes.len() == threads.len() && it.app_id != u32::from(it.node));
+        let ranks = ranks.map(|it| ((it.node, it.thread), it.app_id.cast_signed())).collect();
+        Self {
+            records: reader.into_records(),
+            meanings: HashMap::default(),
+            ranks,
+            horizon: f64::NEG_INFINITY,
+        }
+    }
+
+    /// Reads one record into `sweep`.
+    #[inline(always)]
+    pub(super) fn step(&mut self, sweep: &mut Sweep, legend: &mut Legend) -> Option<Result<()>> {
+        Some(self.records.next()?.and_then(
+            #[inline(always)]
+            |record| self.add(&record, sweep, legend),
+        ))
+    }
+
+    #[inline(always)]
+    fn add(&mut self, record: &Record, sweep: &mut Sweep, legend: &mut Legend) -> Result<()> {
+        if self.horizon < self.records.reader().frame_start() {
+            self.horizon = self.records.reader().frame_start();
+            sweep.advance(self.horizon)?;
+        }
+        let meaning = match self.meanings.get(&(record.intvltype, record.bebits)) {
+            Some(&meaning) => meaning,
+            None => self.learn(record.intvltype, record.bebits, legend)?,
+        };
+        let (orig, times) = (self.lane(record.orig), [record.start, record.end()]);
+        let Some(dest) = record.dest else {
+            return sweep.add(orig, meaning.kind, times, packed(record));
+        };
+        let mut ends = [(orig, times[0]), (self.lane(dest), times[1])];
+        if meaning.is_backward {
+            ends.reverse();
+        }
+        let [(from, sent), (to, received)] = ends;
+        let argument =
+            |index: Option<usize>| Some(record.args().next()?.get(index?)?.cast_signed());
+        let (tag, size) = (argument(meaning.tag), argument(meaning.size));
+        sweep.done.push_back(Item::Message(Message { from, to, sent, received, tag, size }));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn lane(&self, Location { node, thread, .. }: Location) -> Lane {
+        Lane::new(
+            self.ranks.get(&(node, thread)).copied().unwrap_or(node.into()),
+            thread.cast_signed(),
+        )
+    }
+
+    #[cold]
+    fn learn(&mut self, intvltype: u16, bebits: Bebits, legend: &mut Legend) -> Result<Meaning> {
+        let of_type =
+            || self.records.reader().profile().iter().filter(|it| it.intvltype == intvltype);
+        let entry = of_type().find(|it| it.bebits.is_none_or(|it| it == bebits));
+        let name = entry.or_else(|| of_type().next()).map_or(&[][..], |it| it.label.as_bytes());
+        let labels = entry.and_then(|it| it.arg_labels.as_deref()).unwrap_or_default();
+        let unlabelled = (labels.len()..UNLABELLED).map(|index| format!("arg{index}").into_bytes());
+        let format = legend::format(
+            labels.iter().map(|it| it.to_vec()).chain(unlabelled).map(|it| (it, b'd')),
+        );
+        let kind = legend.add(name, format_args!("state {intvltype}"), &format, None)?;
+        let (tag, size) = legend::tag_and_size(labels);
+        let meaning = Meaning {
+            kind,
+            is_backward: name.to_ascii_lowercase().contains_str("backward"),
+            tag,
+            size,
+        };
+        self.meanings.insert((intvltype, bebits), meaning);
+        Ok(meaning)
+    }
+}
+
+/// All the arguments, big-endian, as the type letter `d` reads them.
+#[inline(always)]
+fn packed(record: &Record) -> Name<32> {
+    let (mut bytes, mut len) = ([[0; 4]; 8], 0);
+    for word in record.args().flatten() {
+        let Some(slot) = bytes.get_mut(len) else {
+            return record.args().flatten().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>()
+                [..]
+                .into();
+        };
+        (*slot, len) = (word.to_be_bytes(), len + 1);
+    }
+    Name::prefix(bytes.as_flattened(), 4 * len)
+}

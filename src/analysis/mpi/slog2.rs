@@ -1,0 +1,142 @@
+//! What the drawables of SLOG-2 mean.
+
+use std::io::Read;
+
+use foldhash::HashMap;
+
+use super::legend::{self, Legend};
+use super::sweep::Sweep;
+use super::{Item, KindId, Lane, Message, Solo};
+use crate::Slog2Reader;
+use crate::error::Result;
+use crate::name::Name;
+use crate::slog2::{Drawable, IntoDrawables, LineMap, Topology};
+use crate::values::Values;
+
+struct Meaning {
+    kind: KindId,
+    is_arrow: bool,
+    types: Name,
+    /// Which values are a message's tag and size.
+    tag: Option<usize>,
+    size: Option<usize>,
+}
+
+pub(super) struct Slog2<R> {
+    drawables: IntoDrawables<R>,
+    meanings: HashMap<i32, Meaning>,
+    /// The lane of each line id. If there is none, the id is the rank.
+    lanes: HashMap<i32, Lane>,
+    horizon: f64,
+}
+
+impl<R: Read> Slog2<R> {
+    pub(super) fn new(mut reader: Slog2Reader<R>) -> Self {
+        reader.restart();
+        let lanes = reader.line_maps().iter().find_map(lanes).unwrap_or_default();
+        Self {
+            drawables: reader.into_drawables(),
+            meanings: HashMap::default(),
+            lanes,
+            horizon: f64::NEG_INFINITY,
+        }
+    }
+
+    /// Reads one drawable into `sweep`.
+    #[inline(always)]
+    pub(super) fn step(&mut self, sweep: &mut Sweep, legend: &mut Legend) -> Option<Result<()>> {
+        let drawable = match self.drawables.next()? {
+            Ok(drawable) => drawable,
+            Err(error) => return Some(Err(error)),
+        };
+        if self.horizon < self.drawables.reader().node_start() {
+            self.horizon = self.drawables.reader().node_start();
+            if let Err(error) = sweep.advance(self.horizon) {
+                return Some(Err(error));
+            }
+        }
+        let primitives = if drawable.parts().is_empty() {
+            std::slice::from_ref(&drawable)
+        } else {
+            drawable.parts()
+        };
+        Some(primitives.iter().try_for_each(|primitive| self.add(primitive, sweep, legend)))
+    }
+
+    #[inline(always)]
+    fn add(&mut self, drawable: &Drawable, sweep: &mut Sweep, legend: &mut Legend) -> Result<()> {
+        let meaning = match self.meanings.get(&drawable.category) {
+            Some(meaning) => meaning,
+            None => {
+                let meaning = self.learn(drawable.category, legend)?;
+                self.meanings.entry(drawable.category).or_insert(meaning)
+            }
+        };
+        let lane = |line| self.lanes.get(&line).copied().unwrap_or(Lane::new(line, 0));
+        let (kind, info) = (meaning.kind, drawable.info());
+        let data = || if info.is_empty() { Name::default() } else { info.into() };
+        let item = match *drawable.vertices() {
+            [] => return Ok(()),
+            [only] => {
+                Item::Solo(Solo { kind, lane: lane(only.line), time: only.time, data: data() })
+            }
+            [first, .., last] if first.line == last.line && !meaning.is_arrow => {
+                return sweep.add(lane(first.line), kind, [first.time, last.time], data());
+            }
+            [first, .., last] => {
+                let value = |index: Option<usize>| {
+                    Values::by_letters(&meaning.types, info)
+                        .nth(index?)?
+                        .ok()?
+                        .as_i64()?
+                        .try_into()
+                        .ok()
+                };
+                let (from, to, tag, size) =
+                    (lane(first.line), lane(last.line), value(meaning.tag), value(meaning.size));
+                Item::Message(Message {
+                    from,
+                    to,
+                    sent: first.time,
+                    received: last.time,
+                    tag,
+                    size,
+                })
+            }
+        };
+        sweep.done.push_back(item);
+        Ok(())
+    }
+
+    #[cold]
+    fn learn(&self, index: i32, legend: &mut Legend) -> Result<Meaning> {
+        let category = self.drawables.reader().category(index);
+        let (name, keys, types) = category.map_or((&[][..], &[][..], Name::default()), |it| {
+            (it.name.as_bytes(), &it.info_keys[..], it.info_types.clone())
+        });
+        let labels = keys.iter().map(Name::as_bytes).chain(std::iter::repeat(&[][..]));
+        let format = legend::format(labels.zip(types.iter().copied()));
+        let kind = legend.add(name, format_args!("category {index}"), &format, None)?;
+        let (tag, size) = legend::tag_and_size(keys);
+        Ok(Meaning {
+            kind,
+            is_arrow: category.is_some_and(|it| it.topology == Topology::Arrow),
+            types,
+            tag,
+            size,
+        })
+    }
+}
+
+/// The lanes of a line map that has ranks, under the column names of MPE and TAU.
+fn lanes(map: &LineMap) -> Option<HashMap<i32, Lane>> {
+    let column = |names: &[&str]| {
+        map.columns.iter().position(|column| names.iter().any(|name| column == name))
+    };
+    let (rank, thread) =
+        (column(&["world_rank", "rank", "NodeID"])?, column(&["thread", "ThreadID"]));
+    let lane = |(line, values): &(i32, Vec<i32>)| {
+        (*line, Lane::new(values[rank], thread.map_or(0, |it| values[it])))
+    };
+    Some(map.rows.iter().map(lane).collect())
+}

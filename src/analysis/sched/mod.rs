@@ -1,0 +1,33 @@
+//! Thread timelines, waits and their causes, from scheduler events.
+//!
+//! [`intervals`] turns events into [`Interval`]s. [`Summary`] and [`WorstWaits`] add them up.
+//!
+//! ```
+//! use tracenom::analysis::sched::{Summary, WorstWaits, intervals};
+//!
+//! let reader = tracenom::SchedReader::open("tests/data/sched/perf-ordinary-kv-ns.txt")?;
+//! let (mut summary, mut worst) = (Summary::new(), WorstWaits::new(3));
+//! for interval in intervals(reader.into_events()) {
+//!     let interval = interval?;
+//!     summary.add(&interval);
+//!     worst.add(&interval);
+//! }
+//! let rcu = summary.threads().find(|row| row.thread.comm == "rcu_preempt").unwrap();
+//! assert_eq!((rcu.run_time, rcu.waits.max()), (4_337_889, 5_068_498));
+//! for wait in worst.into_waits() {
+//!     println!("{} waited {} ns", wait.interval.thread, wait.interval.duration());
+//! }
+//! # Ok::<(), tracenom::Error>(())
+//! ```
+
+mod interval;
+pub(crate) mod steps;
+mod stream;
+mod summary;
+mod timeline;
+mod worst;
+
+pub use interval::{Activity, Cause, Interval, Thread, Waker};
+pub use stream::{Intervals, intervals};
+pub use summary::{Summary, ThreadSummary, WaitTimes};
+pub use worst::{Holder, Wait, WorstWaits};

@@ -1,0 +1,146 @@
+//! Totals for each thread.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use hdrhistogram::Histogram;
+
+use super::{Activity, Interval, Thread};
+
+/// Run time and waits for each thread. It holds one row for every thread that it has seen.
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    rows: Vec<ThreadSummary>,
+    by_id: HashMap<u64, usize>,
+}
+
+/// One row of a [`Summary`]. Times are nanoseconds, and only complete intervals count.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ThreadSummary {
+    /// The thread, by its last name.
+    pub thread: Arc<Thread>,
+    /// Time on a CPU.
+    pub run_time: u64,
+    /// How many times it ran, from a switch in to a switch out.
+    pub switches: u64,
+    /// Time blocked.
+    pub blocked_time: u64,
+    /// Its waits for a CPU, after a wake-up or a preemption.
+    pub waits: WaitTimes,
+    /// How many of its intervals were left out for being incomplete.
+    pub incomplete: u64,
+}
+
+impl Summary {
+    /// An empty summary.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Counts one interval.
+    #[inline]
+    pub fn add(&mut self, interval: &Interval) {
+        let index = *self.by_id.entry(interval.thread.id).or_insert_with(|| {
+            let (thread, waits) = (interval.thread.clone(), WaitTimes::default());
+            self.rows.push(ThreadSummary {
+                thread,
+                run_time: 0,
+                switches: 0,
+                blocked_time: 0,
+                waits,
+                incomplete: 0,
+            });
+            self.rows.len() - 1
+        });
+        let (row, duration) = (&mut self.rows[index], interval.duration());
+        if !Arc::ptr_eq(&row.thread, &interval.thread) {
+            row.thread = interval.thread.clone();
+        }
+        match interval.activity {
+            _ if !interval.is_complete => row.incomplete += 1,
+            Activity::Running { .. } => {
+                (row.run_time, row.switches) =
+                    (row.run_time.saturating_add(duration), row.switches + 1);
+            }
+            Activity::Runnable { .. } => row.waits.add(duration),
+            Activity::Blocked { .. } => {
+                row.blocked_time = row.blocked_time.saturating_add(duration)
+            }
+        }
+    }
+
+    /// The rows, in the order in which their threads were first seen.
+    pub fn threads(&self) -> impl ExactSizeIterator<Item = &ThreadSummary> {
+        self.rows.iter()
+    }
+
+    /// How many intervals in all were left out for being incomplete.
+    pub fn incomplete(&self) -> u64 {
+        self.rows.iter().map(|row| row.incomplete).sum()
+    }
+}
+
+/// The distribution of a thread's waits, in nanoseconds. With no waits, every figure is 0.
+#[derive(Clone, Debug, Default)]
+pub struct WaitTimes {
+    count: u64,
+    total: u64,
+    max: u64,
+    /// The waits that are not yet in the histogram. Most threads have too few to be worth one.
+    recent: Vec<u64>,
+    histogram: Option<Box<Histogram<u64>>>,
+}
+
+impl WaitTimes {
+    const BATCH: usize = 256;
+    const SIGNIFICANT_DIGITS: u8 = 2;
+
+    #[inline]
+    fn add(&mut self, wait: u64) {
+        (self.count, self.total, self.max) =
+            (self.count + 1, self.total.saturating_add(wait), self.max.max(wait));
+        self.recent.push(wait);
+        if self.recent.len() == Self::BATCH {
+            self.histogram = Self::record(self.histogram.take(), &self.recent);
+            self.recent.clear();
+        }
+    }
+
+    fn record(
+        histogram: Option<Box<Histogram<u64>>>,
+        waits: &[u64],
+    ) -> Option<Box<Histogram<u64>>> {
+        let mut histogram =
+            histogram.or_else(|| Histogram::new(Self::SIGNIFICANT_DIGITS).ok().map(Box::new))?;
+        // It grows to fit any value that is not within a factor of two of overflow.
+        waits.iter().try_for_each(|&wait| histogram.record(wait.min(u64::MAX >> 2))).ok()?;
+        Some(histogram)
+    }
+
+    /// The number of waits.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Their sum.
+    pub fn total(&self) -> u64 {
+        self.total
+    }
+
+    /// Their mean, rounded down.
+    pub fn mean(&self) -> u64 {
+        self.total.checked_div(self.count).unwrap_or(0)
+    }
+
+    /// The longest.
+    pub fn max(&self) -> u64 {
+        self.max
+    }
+
+    /// The wait that `percent` of all waits, from 0 to 100, are no longer than. It is at most 1% high.
+    pub fn percentile(&self, percent: f64) -> u64 {
+        let histogram = Self::record(self.histogram.clone(), &self.recent);
+        histogram.map_or(0, |histogram| histogram.value_at_percentile(percent).min(self.max))
+    }
+}

@@ -1,0 +1,117 @@
+//! Off-CPU time as folded stacks.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::{self, BufWriter, Write};
+
+use foldhash::HashMap;
+
+use crate::analysis::sched::{Activity, Interval};
+use crate::name::{Escaped, Name};
+use crate::sched::Stack;
+
+/// Blocked time by thread name and call stack, in the form that inferno and flamegraph.pl read.
+///
+/// It holds each distinct stack once.
+///
+/// ```
+/// use tracenom::analysis::sched::intervals;
+///
+/// let reader = tracenom::SchedReader::open("tests/data/sched/perf-awkward-compact-stacks.txt")?;
+/// let mut stacks = tracenom::export::FoldedStacks::new();
+/// for interval in intervals(reader.into_events()) {
+///     stacks.add(&interval?);
+/// }
+/// let mut text = vec![];
+/// stacks.write(&mut text)?;
+/// assert!(String::from_utf8(text)?.contains(";do_nanosleep;schedule;__schedule "));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct FoldedStacks(HashMap<Name, HashMap<Box<[u8]>, u64>>);
+
+impl FoldedStacks {
+    /// No stacks yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Counts an interval, if it is a complete one in which its thread was blocked.
+    #[inline]
+    pub fn add(&mut self, interval: &Interval) {
+        let (Activity::Blocked { stack, .. }, true) = (&interval.activity, interval.is_complete)
+        else {
+            return;
+        };
+        let comm = &interval.thread.comm;
+        match self.0.get_mut(comm).and_then(|stacks| stacks.get_mut(stack.text())) {
+            Some(nanos) => *nanos = nanos.saturating_add(interval.duration()),
+            None => {
+                _ = self
+                    .0
+                    .entry(comm.clone())
+                    .or_default()
+                    .insert(stack.text().into(), interval.duration())
+            }
+        }
+    }
+
+    /// Writes a line for each stack: the thread's name, its frames from the outermost, and the time
+    /// in microseconds. With no stacks in the trace, a line has only the name.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails.
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        let mut lines = BTreeMap::<String, u64>::new();
+        for (comm, stacks) in &self.0 {
+            for (text, &nanos) in stacks {
+                let total = lines.entry(fold(comm, &Stack::new(text.clone()))).or_default();
+                *total = total.saturating_add(nanos);
+            }
+        }
+        let mut out = BufWriter::new(out);
+        for (line, nanos) in lines {
+            writeln!(out, "{line} {}", nanos.saturating_add(500) / 1000)?;
+        }
+        out.flush()
+    }
+}
+
+fn fold(comm: &Name, stack: &Stack) -> String {
+    let mut line = escaped(comm);
+    for frame in stack.frames().collect::<Vec<_>>().iter().rev() {
+        let _ = match (frame.symbol, frame.module) {
+            (Some(symbol), _) => write!(line, ";{}", escaped(symbol)),
+            (None, Some(module)) => write!(line, ";[{}]", escaped(module)),
+            (None, None) => write!(line, ";[unknown]"),
+        };
+    }
+    line
+}
+
+/// A name that cannot pass for two frames, a comment, or a count, and that no reader trims.
+fn escaped(name: &[u8]) -> String {
+    let mut text = Escaped(name).to_string().replace(';', r"\x3b");
+    if let Some((words, last)) = text.rsplit_once(' ')
+        && last.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+    {
+        text = format!(r"{words}\x20{last}");
+    }
+    match text.as_bytes() {
+        [] => "[empty]".to_owned(),
+        [first @ (b'#' | b' '), ..] => format!(r"\x{first:02x}{}", &text[1..]),
+        _ => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_name_cannot_change_the_shape_of_its_line() {
+        let names = ["a;b\n", "Decoder 12", "trail ", "# x", "", "Web Content"];
+        let escaped =
+            [r"a\x3bb\n", r"Decoder\x2012", r"trail\x20", r"\x23 x", "[empty]", "Web Content"];
+        assert_eq!(names.map(|name| super::escaped(name.as_bytes())), escaped);
+    }
+}

@@ -1,0 +1,273 @@
+//! MPI states and messages as track events.
+
+use std::io::Read;
+
+use foldhash::HashMap;
+
+use super::Sink;
+use super::proto::{self, DebugAnnotation, SEQUENCE};
+use super::tracks::Tracks;
+use crate::analysis::mpi::{
+    Item, Kind, KindId, Lane, Legend, Message, MpiTrace, Unmatched, UnmatchedKind,
+};
+use crate::error::{ErrorKind, Result};
+use crate::{AnyReader, Value};
+
+/// Perfetto's times are signed 64-bit nanoseconds, which reach a little further than this.
+const MAX_SECONDS: f64 = 9e9;
+
+pub(super) fn write<R: Read>(mut reader: AnyReader<R>, sink: &mut Sink<'_>) -> Result<()> {
+    let shift = (-earliest(&mut reader)?).ceil().max(0.0) + 0.0;
+    let mut trace = MpiTrace::new(reader)?;
+    let sequence_flags = Some(proto::INCREMENTAL_STATE_CLEARED);
+    sink.send(&proto::Setup {
+        sequence_flags,
+        trusted_packet_sequence_id: SEQUENCE,
+        ..Default::default()
+    })?;
+    sink.exported.time_shift = shift;
+    let mut writer = Writer::new(sink, shift)?;
+    while let Some(item) = trace.next() {
+        match item {
+            Ok(item) => writer.item(&item, trace.legend())?,
+            Err(error) => writer.sink.report(error)?,
+        }
+    }
+    Ok(())
+}
+
+/// Reads the whole file for its earliest time, or 0. The second pass reports any damage.
+fn earliest<R: Read>(reader: &mut AnyReader<R>) -> Result<f64> {
+    fn least<T>(items: impl Iterator<Item = Result<T>>, time: impl Fn(&T) -> f64) -> f64 {
+        let mut least = 0.0;
+        for item in items {
+            // A lone absurd time is damage, and must not push all the others out of range.
+            if let Ok(item) = item
+                && time(&item) < least
+                && time(&item) > -MAX_SECONDS / 2.0
+            {
+                least = time(&item);
+            }
+        }
+        least
+    }
+    Ok(match reader {
+        AnyReader::Clog(reader) => {
+            reader.require_seek("exporting a CLOG file, whose definitions can come last,")?;
+            reader.rewind();
+            least(reader.records(), |record| record.time)
+        }
+        AnyReader::Slog(reader) => {
+            reader.rewind();
+            least(reader.records(), |record| record.start + record.duration.min(0.0))
+        }
+        AnyReader::Slog2(reader) => {
+            reader.restart();
+            least(reader.drawables(), crate::slog2::Drawable::start)
+        }
+        AnyReader::Sched(_) | AnyReader::Profile(_) => 0.0,
+    })
+}
+
+/// The interned names of a kind and of its arguments.
+#[derive(Default)]
+struct Names {
+    event: Option<u64>,
+    arguments: Vec<u64>,
+}
+
+struct Writer<'s, 'a> {
+    sink: &'s mut Sink<'a>,
+    shift: f64,
+    tracks: Tracks,
+    /// The ids of event names and of argument names.
+    interned: [HashMap<String, u64>; 2],
+    kinds: Vec<Names>,
+    /// The ids of `send` and `receive`, and of `tag` and `size`.
+    ends: [u64; 2],
+    message_arguments: [u64; 2],
+    packet: proto::TrackPacket,
+}
+
+const EVENT: usize = 0;
+const ARGUMENT: usize = 1;
+
+impl<'s, 'a> Writer<'s, 'a> {
+    fn new(sink: &'s mut Sink<'a>, shift: f64) -> Result<Self> {
+        let packet =
+            proto::TrackPacket { trusted_packet_sequence_id: SEQUENCE, ..Default::default() };
+        let (tracks, interned, kinds, ends, message_arguments) = Default::default();
+        let mut writer =
+            Self { sink, shift, tracks, interned, kinds, ends, message_arguments, packet };
+        writer.ends = [writer.intern(EVENT, "send")?, writer.intern(EVENT, "receive")?];
+        writer.message_arguments =
+            [writer.intern(ARGUMENT, "tag")?, writer.intern(ARGUMENT, "size")?];
+        Ok(writer)
+    }
+
+    #[cold]
+    fn intern(&mut self, table: usize, name: &str) -> Result<u64> {
+        if let Some(&iid) = self.interned[table].get(name) {
+            return Ok(iid);
+        }
+        let iid = self.interned[table].len() as u64 + 1;
+        self.interned[table].insert(name.to_owned(), iid);
+        let [event_name, debug_annotation_name] = [EVENT, ARGUMENT]
+            .map(|it| (it == table).then(|| proto::Interned { iid, name: name.to_owned() }));
+        let interned_data = Some(proto::InternedData { event_name, debug_annotation_name });
+        self.sink.send(&proto::Setup {
+            interned_data,
+            trusted_packet_sequence_id: SEQUENCE,
+            ..Default::default()
+        })?;
+        Ok(iid)
+    }
+
+    #[inline(always)]
+    fn item(&mut self, item: &Item, legend: &Legend) -> Result<()> {
+        let times = match *item {
+            Item::State(ref it) => [it.start, it.end],
+            Item::Message(it) => [it.sent, it.received],
+            Item::Solo(ref it) => [it.time; 2],
+            Item::Unmatched(it) => [it.time; 2],
+        };
+        let times = times.map(|time| time + self.shift);
+        if let Some(time) = times.into_iter().find(|time| !(0.0..MAX_SECONDS).contains(time)) {
+            return self.sink.report(
+                ErrorKind::syntax("a time that Perfetto can show", time - self.shift).into(),
+            );
+        }
+        let [first, second] = times.map(|time| (time * 1e9 + 0.5) as i64 as u64);
+        match item {
+            Item::State(it) => {
+                let slice = [first, second.max(first)];
+                let track = self.tracks.fitting(it.lane, slice, self.sink)?;
+                self.describe(it.kind, &legend[it.kind], &it.data)?;
+                self.send(proto::SLICE_BEGIN, track, slice[0])?;
+                self.sink.exported.states += 1;
+                self.send(proto::SLICE_END, track, slice[1])
+            }
+            Item::Message(it) => self.message(it, [first, second]),
+            Item::Solo(it) => {
+                self.describe(it.kind, &legend[it.kind], &it.data)?;
+                self.instant(it.lane, first)
+            }
+            Item::Unmatched(it) => self.unmatched(it, first, legend),
+        }
+    }
+
+    /// Gives the next event the name of a kind, and the arguments in `data`.
+    #[inline(always)]
+    fn describe(&mut self, id: KindId, kind: &Kind, data: &[u8]) -> Result<()> {
+        let id = id.0 as usize;
+        if id >= self.kinds.len() {
+            self.kinds.resize_with(id + 1, Names::default);
+        }
+        if self.kinds[id].event.is_none() {
+            self.kinds[id].event = Some(self.intern(EVENT, &kind.name.to_string())?);
+        }
+        self.packet.track_event.name_iid = self.kinds[id].event;
+        if data.is_empty() {
+            return Ok(());
+        }
+        for (index, value) in kind.values(data).enumerate() {
+            if index == self.kinds[id].arguments.len() {
+                self.name_argument(id, kind, data)?;
+            }
+            let mut it =
+                DebugAnnotation { name_iid: self.kinds[id].arguments[index], ..Default::default() };
+            match value {
+                Value::Hex32(_) | Value::Hex64(_) => {
+                    it.pointer_value = value.as_i64().map(i64::cast_unsigned)
+                }
+                Value::F32(value) => it.double_value = Some(value.into()),
+                Value::F64(value) => it.double_value = Some(value),
+                Value::Text(text) => super::set_text(it.string_value.insert(String::new()), text),
+                _ => it.int_value = value.as_i64(),
+            }
+            self.packet.track_event.debug_annotations.push(it);
+        }
+        Ok(())
+    }
+
+    /// Names the first argument of a kind that has no name yet. Perfetto keeps one value for a name.
+    #[cold]
+    fn name_argument(&mut self, id: usize, kind: &Kind, data: &[u8]) -> Result<()> {
+        let index = self.kinds[id].arguments.len();
+        let label =
+            kind.arguments(data).nth(index).map_or(String::new(), |(label, _)| label.to_string());
+        let mut iid = self.intern(ARGUMENT, &label)?;
+        if label.is_empty() || self.kinds[id].arguments.contains(&iid) {
+            iid = self.intern(
+                ARGUMENT,
+                &format!("{}{index}", if label.is_empty() { "arg" } else { &label }),
+            )?;
+        }
+        self.kinds[id].arguments.push(iid);
+        Ok(())
+    }
+
+    /// Two instants and a flow, which Perfetto can only draw forwards in time.
+    #[inline(always)]
+    fn message(&mut self, message: &Message, [sent, received]: [u64; 2]) -> Result<()> {
+        self.sink.exported.flows += 1;
+        let flow = Some(self.sink.exported.flows);
+        let ends = [(message.from, sent), (message.to, received)];
+        let first = usize::from(received < sent);
+        for end in [first, 1 - first] {
+            let event = &mut self.packet.track_event;
+            *if end == first { &mut event.flow_id } else { &mut event.terminating_flow_id } = flow;
+            event.name_iid = Some(self.ends[end]);
+            if end == 0 {
+                self.annotate([message.tag, message.size]);
+            }
+            self.instant(ends[end].0, ends[end].1)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn annotate(&mut self, tag_and_size: [Option<i32>; 2]) {
+        for (name_iid, value) in self.message_arguments.into_iter().zip(tag_and_size) {
+            let annotation = value.map(|it| DebugAnnotation {
+                name_iid,
+                int_value: Some(it.into()),
+                ..Default::default()
+            });
+            self.packet.track_event.debug_annotations.extend(annotation);
+        }
+    }
+
+    #[cold]
+    fn unmatched(&mut self, it: &Unmatched, time: u64, legend: &Legend) -> Result<()> {
+        let (name, tag) = match it.what {
+            UnmatchedKind::Start(kind) => {
+                (format!("unmatched start of {}", legend[kind].name), None)
+            }
+            UnmatchedKind::End(kind) => (format!("unmatched end of {}", legend[kind].name), None),
+            UnmatchedKind::Send { tag, .. } => ("unmatched send".to_owned(), tag),
+            UnmatchedKind::Receive { tag, .. } => ("unmatched receive".to_owned(), tag),
+        };
+        self.packet.track_event.name_iid = Some(self.intern(EVENT, &name)?);
+        self.annotate([tag, None]);
+        self.instant(it.lane, time)
+    }
+
+    #[inline(always)]
+    fn instant(&mut self, lane: Lane, time: u64) -> Result<()> {
+        self.sink.exported.instants += 1;
+        let track = self.tracks.first(lane, self.sink)?;
+        self.send(proto::INSTANT, track, time)
+    }
+
+    /// Sends the event that has been made ready, and clears it.
+    fn send(&mut self, kind: i32, track: u64, time: u64) -> Result<()> {
+        let event = &mut self.packet.track_event;
+        (self.packet.timestamp, event.kind, event.track_uuid) = (time, kind, track);
+        self.sink.send(&self.packet)?;
+        let event = &mut self.packet.track_event;
+        (event.name_iid, event.flow_id, event.terminating_flow_id) = (None, None, None);
+        event.debug_annotations.clear();
+        Ok(())
+    }
+}
