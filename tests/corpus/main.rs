@@ -5,9 +5,11 @@
 mod clog;
 #[path = "../support/json.rs"]
 mod json;
+mod mpi;
 mod sched;
 mod slog;
 mod slog2;
+mod timelines;
 
 use std::path::{Path, PathBuf};
 
@@ -15,15 +17,17 @@ use libtest_mimic::{Arguments, Trial};
 
 type Check = fn(&Path);
 
-/// The check for each ending of a file name. The first that fits is used.
-const CHECKS: &[(&str, Check)] = &[
-    (".profile.txt", slog::profile_text),
-    (".txt", sched::check),
-    (".html", sched::check),
-    (".clog", clog::check),
-    (".clog2", clog::check),
-    (".slog", slog::check),
-    (".slog2", slog2::check),
+/// The checks, by the ending of a file's name.
+const CHECKS: &[(&str, &str, Check)] = &[
+    ("sched", ".txt", sched::check),
+    ("sched", ".html", sched::check),
+    ("sched", ".threads.jsonl", timelines::check_threads),
+    ("clog", ".clog", clog::check),
+    ("clog", ".clog2", clog::check),
+    ("clog", ".drawables.jsonl.gz", mpi::check),
+    ("slog", ".profile.txt", slog::profile_text),
+    ("slog", ".slog", slog::check),
+    ("slog", ".slog2", slog2::check),
 ];
 
 fn main() {
@@ -42,20 +46,31 @@ fn main() {
 
 fn trials(label: &str, root: &Path) -> Vec<Trial> {
     let mut trials = vec![];
-    for folder in ["sched", "clog", "slog"] {
+    for &(folder, ending, check) in CHECKS {
         for entry in root.join(folder).read_dir().unwrap() {
             let path = entry.unwrap().path();
             let name = format!("{label}/{folder}/{}", path.file_name().unwrap().display());
-            if let Some((_, check)) = CHECKS.iter().find(|(ending, _)| name.ends_with(ending)) {
-                trials.push(Trial::test(name, move || {
-                    check(&path);
-                    Ok(())
-                }));
+            if name.ends_with(ending) {
+                if timelines::tracefs_twin(&path).is_some() {
+                    trials.push(trial(
+                        format!("{name}/intervals"),
+                        timelines::check_renderings,
+                        path.clone(),
+                    ));
+                }
+                trials.push(trial(name, check, path));
             }
         }
     }
     trials.sort_by(|a, b| a.name().cmp(b.name()));
     trials
+}
+
+fn trial(name: String, check: Check, path: PathBuf) -> Trial {
+    Trial::test(name, move || {
+        check(&path);
+        Ok(())
+    })
 }
 
 /// The file whose name is that of `path` with `ending` added.
