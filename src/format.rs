@@ -166,17 +166,25 @@ fn is_profile_line(line: &[u8]) -> bool {
     is_number && (is_padded || (cells.count() >= 3 && !contains(line, b":\t")))
 }
 
-/// Whether `head` holds a whole line of plain text. If so, only its bytes up to there may be used
-/// to tell the format: a live source can take any time to send more.
-pub(crate) fn through_first_text_line(head: &[u8]) -> Option<&[u8]> {
-    const SHORTEST_RECORD: usize = 17;
+/// `head` through its first line that looks like an event, if it is plain text up to there. Only
+/// this much may be used to tell the format: a live source can take any time to send more.
+pub(crate) fn through_first_event(head: &[u8]) -> Option<&[u8]> {
     let mut end = 0;
     for line in head.split_inclusive(|&byte| byte == b'\n') {
         end += line.len();
         if !line.ends_with(b"\n") || line.iter().any(|&byte| is_binary(byte)) {
             break;
         }
-        if line.len() >= SHORTEST_RECORD && (contains(line, b":") || contains(line, b"|")) {
+        // A time, perhaps with `us` and a mark, or a column of function_graph.
+        let has_column = |it: &[u8]| {
+            matches!(
+                it,
+                [.., b'0'..=b'9', b':', b' ' | b'\t']
+                    | [b'u', b's', _, b':', _]
+                    | [.., b' ', b'|', b' ', b' ']
+            )
+        };
+        if line.windows(5).any(has_column) {
             return Some(&head[..end]);
         }
     }

@@ -35,7 +35,7 @@ impl<S: Read> Input<S> {
     pub(crate) fn text_head(&mut self) -> &[u8] {
         loop {
             let held = self.held().len().min(HEAD_BYTES);
-            if let Some(head) = format::through_first_text_line(&self.held()[..held]) {
+            if let Some(head) = format::through_first_event(&self.held()[..held]) {
                 return &self.held()[..head.len()];
             }
             if held == HEAD_BYTES || self.peek(held + 1).len() == held {

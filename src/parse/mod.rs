@@ -103,7 +103,7 @@ impl Mismatch {
             line => format!("`{}`...", Escaped(&line[..EXCERPT_BYTES])),
         };
         if self.verbatim {
-            ErrorKind::syntax(format!("`{}`", self.expected.trim()), found)
+            ErrorKind::syntax(format!("`{}`", Escaped(self.expected.trim().as_bytes())), found)
         } else {
             ErrorKind::syntax(self.expected, found)
         }

@@ -3,7 +3,9 @@
 use std::io::Read;
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::grammar::{self, Dialect, FrameStyle, Memo, any_record, dialect};
+use super::grammar::{
+    self, COMM_WIDTH, Dialect, FrameStyle, Memo, any_record, dialect, is_non_event,
+};
 use super::{Event, EventKind, Stack, join};
 use crate::error::Result;
 use crate::input::{Lines, MAX_RECORD_BYTES, More};
@@ -51,10 +53,7 @@ impl<S: Read> Scanner<S> {
                 Some((left, is_built)) => {
                     let len = text.len() - left;
                     match FrameStyle::after(dialect, is_built.then_some(&event.kind)) {
-                        // A padded line is the next record, which is the rule for perf with no stacks.
-                        Some(style)
-                            if style == FrameStyle::Arrow || text.get(len) != Some(&b' ') =>
-                        {
+                        Some(style) if !style.is_absent(&text[len..]) => {
                             let stack = self.erased().stack(style, len, 1, ALL);
                             event.stack = stack.inspect_err(|_| event.clear())?;
                         }
@@ -123,7 +122,9 @@ impl Scanner<dyn Read + '_> {
                 }
             }
             let is_frame = style.starts(rest);
-            if !is_frame && !rest[0].is_ascii_whitespace() {
+            if !is_frame
+                && (!rest[0].is_ascii_whitespace() || (end == len && style.is_absent(rest)))
+            {
                 break;
             }
             let line = first_line(rest);
@@ -151,8 +152,7 @@ impl Scanner<dyn Read + '_> {
                 Err(error) => Break(error.map(Err)),
             };
         }
-        let is_blank = first_line(text).trim_ascii().is_empty();
-        if is_blank || self.refused_frames.is_some_and(|style| style.starts(text)) {
+        if self.refused_frames.is_some_and(|style| style.starts(text)) {
             self.lines.skip_line();
             return Continue(());
         }
@@ -164,19 +164,21 @@ impl Scanner<dyn Read + '_> {
             }
             dialect => dialect.is_some(),
         };
-        if !has_header {
-            if let Ok((rest, event)) = grammar::lost(text, line) {
-                self.lines.advance(1, rest.len());
-                return Break(Some(Ok(event)));
-            }
-            if grammar::is_non_event(text) {
-                self.lines.skip_line();
-                return Continue(());
-            }
+        if let Ok((rest, event)) = grammar::lost(text, line) {
+            self.lines.advance(1, rest.len());
+            return Break(Some(Ok(event)));
         }
-        if let Some(joined) = self.broken_record(has_header) {
+        // After its padding, the start of a name can look like a comment or a blank line.
+        let is_skipped = !has_header && is_non_event(text);
+        if (!is_skipped || text[0] == b' ')
+            && let Some(joined) = self.broken_record(has_header)
+        {
             self.lines.end_banner();
             return Break(Some(joined));
+        }
+        if is_skipped {
+            self.lines.skip_line();
+            return Continue(());
         }
         let text = self.lines.text();
         if !has_header && self.lines.is_in_banner() && !grammar::resembles_a_record(text) {
@@ -189,12 +191,11 @@ impl Scanner<dyn Read + '_> {
 
     /// The record that starts on this line, if a line feed in a name has broken it.
     fn broken_record(&mut self, starts_with_header: bool) -> Option<Result<Event>> {
-        const PADDED_WIDTHS: [usize; 2] = [8, 16];
         let mut has_header = starts_with_header;
         let mut end = first_line(self.lines.text()).len() + 1;
         for lines in 2..=join::MAX_LINES {
             // Without a header so far, these lines can only be the start of a padded name.
-            let most = if has_header { join::MAX_BYTES } else { 2 * PADDED_WIDTHS[1] };
+            let most = if has_header { join::MAX_BYTES } else { 2 * COMM_WIDTH };
             if end > most || (end >= self.lines.text().len() && self.lines.more() != More::Lines) {
                 return None;
             }
@@ -211,11 +212,18 @@ impl Scanner<dyn Read + '_> {
             let Some((dialect, mut event)) = join::record(&text[..end], self.lines.number()) else {
                 continue;
             };
-            // A short line of junk must not become part of the next name. Only perf, when it
-            // prints stacks, leaves names unpadded.
-            let width = text.iter().take_while(|&&byte| byte == b' ').count() + event.comm.len();
-            let may_be_unpadded = dialect == Dialect::Perf && !self.lines.is_in_banner();
-            if !starts_with_header && !PADDED_WIDTHS.contains(&width) && !may_be_unpadded {
+            // A short line of junk must not become part of the next name.
+            let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t');
+            let [padding, kept] =
+                [text, &event.comm].map(|it| it.iter().take_while(is_blank).count());
+            let width = padding + event.comm.len() - kept;
+            let fits_its_column = match dialect {
+                Dialect::Latency => width <= COMM_WIDTH / 2,
+                // With stacks, perf pads no name.
+                Dialect::Perf if !is_non_event(text) && !self.lines.is_in_banner() => true,
+                _ => width == COMM_WIDTH,
+            };
+            if !starts_with_header && !fits_its_column {
                 return None;
             }
             match FrameStyle::after(dialect, Some(&event.kind)) {

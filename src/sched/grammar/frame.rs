@@ -27,6 +27,12 @@ impl FrameStyle {
         }
     }
 
+    /// Whether the text after a record shows at once that it has no stack. perf pads a name only then.
+    #[inline(always)]
+    pub(in crate::sched) fn is_absent(self, input: &[u8]) -> bool {
+        self == Self::Tab && input.starts_with(b" ")
+    }
+
     /// Whether the first line is a frame. A task's name can start as one does.
     #[inline(always)]
     pub(in crate::sched) fn starts(self, input: &[u8]) -> bool {

@@ -13,7 +13,7 @@ use crate::parse::{Parsed, Rule, expected, inlined};
 use crate::sched::{Flags, Timestamp};
 
 /// The width that the tools pad a name to. The latency formats have half of it.
-pub(super) const COMM_WIDTH: usize = 16;
+pub(in crate::sched) const COMM_WIDTH: usize = 16;
 
 pub(super) const A_HEADER: &str = "a trace line such as `TASK-TID [CPU] TIME: EVENT: ...`";
 
@@ -90,7 +90,7 @@ fn ftrace(pace: Pace, line: &[u8]) -> Parsed<'_, Header<'_>> {
     let (input, instance) = instance(pace, line, COMM_WIDTH)?;
     let (input, header) = task(pace, Dialect::Ftrace, input, columns)?;
     // This is how perf prints a thread that has exited: `:-1    -1 [002]`.
-    if header.comm.from.starts_with(b":-1 ") {
+    if header.comm.bytes().starts_with(b":-1 ") {
         return expected(A_HEADER, line);
     }
     Ok((input, Header { instance, ..header }))

@@ -20,7 +20,7 @@ mod value;
 
 pub(super) use self::comm::COMM_BYTES;
 pub(super) use self::frame::{FrameStyle, frame};
-pub(super) use self::header::{Dialect, dialect};
+pub(super) use self::header::{COMM_WIDTH, Dialect, dialect};
 pub(super) use self::memo::Memo;
 pub(super) use self::notice::{is_non_event, lost, resembles_a_record};
 pub(super) use self::record::{any_record, record};

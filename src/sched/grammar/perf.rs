@@ -6,7 +6,7 @@ use super::column::{cpu, time};
 use super::comm::COMM_BYTES;
 use super::header::{A_HEADER, COMM_WIDTH, Columns, Dialect, Header, task};
 use crate::parse::pace::Pace::{self, Thorough};
-use crate::parse::text::{Span, blanks, literal, token, unsigned};
+use crate::parse::text::{Span, blanks, first_line, literal, token, unsigned};
 use crate::parse::{Parsed, Rule, expected, inlined};
 use crate::sched::Timestamp;
 
@@ -43,6 +43,9 @@ pub(super) fn is_label(word: &[u8]) -> bool {
 /// What is left of the header by `-L` or `-F`: `[002] 23.929687: `.
 #[inline(never)]
 pub(super) fn sparse_header(line: &[u8]) -> Parsed<'_, Header<'_>> {
+    if first_line(line).trim_ascii().len() <= COMM_BYTES {
+        return expected(A_HEADER, line);
+    }
     if let Ok((input, header)) = short_task(line) {
         let (input, ((), time, period, ())) =
             (blanks(), seconds(Thorough), period(Thorough), blanks()).run(input)?;
@@ -72,11 +75,13 @@ fn sparse_columns(has_ids: bool, input: &[u8]) -> Parsed<'_, Columns> {
     let (tgid, tid) = ids.map_or((None, None), |(ids, ())| ids);
     // With so little else to go by, the event must be one that only perf prints.
     let is_word = |part: &[u8]| part.first().is_some_and(u8::is_ascii_lowercase);
+    let is_perfs = |name: &[u8]| match (time, period) {
+        (Some(_), Some(_)) => true,
+        (Some(_), None) => name.contains(&b':'),
+        (None, _) => name.starts_with(b"sched:") || (name.contains(&b':') && cpu.is_some()),
+    };
     match token().run(input)?.1.bytes() {
-        [name @ .., b':']
-            if name.split(|&byte| byte == b':').all(is_word)
-                && (name.contains(&b':') || (time.is_some() && period.is_some())) =>
-        {
+        [name @ .., b':'] if name.split(|&byte| byte == b':').all(is_word) && is_perfs(name) => {
             Ok((input, Columns { tid, tgid, cpu, flags: None, time, period }))
         }
         _ => expected("an event name", input),

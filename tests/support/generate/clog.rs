@@ -29,7 +29,12 @@ impl Blocks {
 
     /// A record whose body is these numbers.
     pub fn numbers(&mut self, time: f64, rank: i32, code: i32, body: &[i32]) {
-        self.record(time, rank, code, &body.iter().flat_map(|it| it.to_be_bytes()).collect::<Vec<_>>());
+        self.record(
+            time,
+            rank,
+            code,
+            &body.iter().flat_map(|it| it.to_be_bytes()).collect::<Vec<_>>(),
+        );
     }
 
     pub fn statedef(&mut self, time: f64, etypes: [i32; 2], name: &str, format: &str) {
@@ -44,7 +49,8 @@ impl Blocks {
     fn append(&mut self, time: f64, rank: i32, code: i32, body: &[u8]) {
         let words = 3 + body.len() as i32 / 8;
         let head = if self.is_clog1 { [code, words, rank, 0] } else { [0, rank, 0, code] };
-        let bytes = time.to_be_bytes().into_iter().chain(head.into_iter().flat_map(i32::to_be_bytes));
+        let bytes =
+            time.to_be_bytes().into_iter().chain(head.into_iter().flat_map(i32::to_be_bytes));
         for byte in bytes.chain(body.iter().copied()) {
             self.block[self.used] = byte;
             self.used += 1;
@@ -115,7 +121,9 @@ pub fn clog2(seed: u64, bytes: usize, block_size: usize) -> Vec<u8> {
                 blocks.record(time, rank, 6, &body);
             }
             (time, rank, Step::Start(state)) => blocks.numbers(time, rank, 5, &[start(state), 0]),
-            (time, rank, Step::End(state, _)) => blocks.numbers(time, rank, 5, &[start(state) + 1, 0]),
+            (time, rank, Step::End(state, _)) => {
+                blocks.numbers(time, rank, 5, &[start(state) + 1, 0])
+            }
             (time, rank, Step::Mark) => blocks.numbers(time, rank, 5, &[5000, 0]),
             (time, rank, Step::Send { to, tag, size }) => {
                 blocks.numbers(time, rank, 7, &[-101, 0, to, tag, size, 0]);

@@ -7,8 +7,18 @@ use fastrand::Rng;
 const CPUS: usize = 4;
 
 pub const ORDINARY_NAMES: [&str; 12] = [
-    "Web Content", "kworker/u8:2", "rcu_preempt", "bash", "Binder:123_4", "jbd2/vda1-8", "cc1plus",
-    "tokio-runtime-w", "pool-1-thread-1", "sshd", "GC Thread#0", "irq/24-audio",
+    "Web Content",
+    "kworker/u8:2",
+    "rcu_preempt",
+    "bash",
+    "Binder:123_4",
+    "jbd2/vda1-8",
+    "cc1plus",
+    "tokio-runtime-w",
+    "pool-1-thread-1",
+    "sshd",
+    "GC Thread#0",
+    "irq/24-audio",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,8 +41,19 @@ pub enum Dialect {
 use Dialect::*;
 
 pub const DIALECTS: [Dialect; 13] = [
-    Tracefs, TracefsTgid, TracefsFields, Latency, Graph, TraceCmd, TraceCmdRaw, TraceCmdInstance,
-    Perf, PerfCompact, PerfNoCpu, PerfStacks, Harmony,
+    Tracefs,
+    TracefsTgid,
+    TracefsFields,
+    Latency,
+    Graph,
+    TraceCmd,
+    TraceCmdRaw,
+    TraceCmdInstance,
+    Perf,
+    PerfCompact,
+    PerfNoCpu,
+    PerfStacks,
+    Harmony,
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +71,7 @@ pub enum What {
     Wakeup(Task, u32),
     Runtime(Task, u64),
     Migrate(Task, u32, u32),
-    Other(&'static str, String),
+    Other(String, String),
 }
 
 #[derive(Clone, Debug)]
@@ -87,7 +108,15 @@ impl Machine {
         };
         let sleeping = (0..64).zip(names).map(task).collect();
         let running = std::array::from_fn(idle);
-        Self { rng, micros: 16_000_000, running, runnable: vec![], sleeping, queued: vec![], others: 8 }
+        Self {
+            rng,
+            micros: 16_000_000,
+            running,
+            runnable: vec![],
+            sleeping,
+            queued: vec![],
+            others: 8,
+        }
     }
 
     pub fn ordinary(seed: u64) -> Self {
@@ -101,14 +130,23 @@ impl Machine {
         let mut plan = vec![];
         if rng.u8(..100) < self.others {
             plan.push(match rng.u8(..3) {
-                0 => What::Other("irq_handler_entry", format!("irq={} name=virtio1-req.0", rng.u8(..40))),
-                1 => What::Other("cpu_idle", format!("state={} cpu_id={cpu}", rng.u8(..4))),
-                _ => What::Other("tracing_mark_write", format!("B|{}|Choreographer#doFrame", rng.u16(..))),
+                0 => What::Other(
+                    "irq_handler_entry".into(),
+                    format!("irq={} name=virtio1-req.0", rng.u8(..40)),
+                ),
+                1 => What::Other("cpu_idle".into(), format!("state={} cpu_id={cpu}", rng.u8(..4))),
+                _ => What::Other(
+                    "tracing_mark_write".into(),
+                    format!("B|{}|Choreographer#doFrame", rng.u16(..)),
+                ),
             });
         } else if self.runnable.len() < 3 && !self.sleeping.is_empty() && rng.bool() {
-            let (task, target) = (self.sleeping.swap_remove(rng.usize(..self.sleeping.len())), rng.u32(..4));
+            let (task, target) =
+                (self.sleeping.swap_remove(rng.usize(..self.sleeping.len())), rng.u32(..4));
             plan.push(What::Waking(task.clone(), target));
-            plan.extend((rng.u8(..6) == 0).then(|| What::Migrate(task.clone(), cpu as u32, target)));
+            plan.extend(
+                (rng.u8(..6) == 0).then(|| What::Migrate(task.clone(), cpu as u32, target)),
+            );
             plan.push(What::Wakeup(task.clone(), target));
             self.runnable.push(task);
         } else if current.pid != 0 || !self.runnable.is_empty() {
@@ -116,7 +154,8 @@ impl Machine {
             let state = if current.pid == 0 { 0 } else { [0, 1, 1, 1, 2][rng.usize(..5)] };
             if current.pid != 0 {
                 plan.push(What::Runtime(current.clone(), rng.u64(1000..4_000_000)));
-                if state == 0 { &mut self.runnable } else { &mut self.sleeping }.push(current.clone());
+                if state == 0 { &mut self.runnable } else { &mut self.sleeping }
+                    .push(current.clone());
             }
             plan.push(What::Switch(current.clone(), state, next.clone()));
             self.running[cpu] = next;
@@ -170,7 +209,9 @@ pub fn print(out: &mut Vec<u8>, dialect: Dialect, event: &Event) {
     let perf = format!("{:>26} ", format!("sched:{label}"));
     let (width, header) = match dialect {
         Tracefs | TracefsFields => (16, format!("@-{pid:<7} [{cpu:03}] d..2. {time}: {label} ")),
-        TracefsTgid | Harmony => (16, format!("@-{pid:<7} ({pid:7}) [{cpu:03}] d.h2 {time}: {label} ")),
+        TracefsTgid | Harmony => {
+            (16, format!("@-{pid:<7} ({pid:7}) [{cpu:03}] d.h2 {time}: {label} "))
+        }
         Latency => (8, format!("@-{pid:<7} {cpu:3}d..2. {micros:4}us+: {label} ")),
         Graph => (0, format!("@{time} |   {cpu})               |  /* {label} ")),
         TraceCmd => (16, format!("@-{pid:<5} [{cpu:03}] {time}: {label:<21} ")),
@@ -187,7 +228,11 @@ pub fn print(out: &mut Vec<u8>, dialect: Dialect, event: &Event) {
         TraceCmd | TraceCmdRaw | TraceCmdInstance if comm.contains(&b'\n') => b"<...>",
         _ => comm,
     };
-    with_names(out, &header, &[&[&vec![b' '; usize::saturating_sub(width, shown.len())], shown].concat()]);
+    with_names(
+        out,
+        &header,
+        &[&[&vec![b' '; usize::saturating_sub(width, shown.len())], shown].concat()],
+    );
     payload(out, dialect, what);
     match dialect {
         Graph => out.extend(b" */"),
@@ -195,9 +240,11 @@ pub fn print(out: &mut Vec<u8>, dialect: Dialect, event: &Event) {
         Harmony => out.push(b'\r'),
         PerfStacks => {
             for depth in 0..3 + micros % 12 {
-                let symbol = ["__schedule", "do_syscall_64", "entry_SYSCALL_64_after_hwframe"][depth as usize % 3];
+                let symbol = ["__schedule", "do_syscall_64", "entry_SYSCALL_64_after_hwframe"]
+                    [depth as usize % 3];
                 let address = 0xffff_ffff_81a5_df78 + depth;
-                write!(out, "\n\t{address:16x} {symbol}+{:#x} ([kernel.kallsyms])", 7 + 90 * depth).unwrap();
+                write!(out, "\n\t{address:16x} {symbol}+{:#x} ([kernel.kallsyms])", 7 + 90 * depth)
+                    .unwrap();
             }
             out.push(b'\n');
         }
@@ -209,25 +256,44 @@ pub fn print(out: &mut Vec<u8>, dialect: Dialect, event: &Event) {
 pub fn payload(out: &mut Vec<u8>, dialect: Dialect, what: &What) {
     let is_compact = matches!(dialect, TraceCmd | TraceCmdInstance | PerfCompact | PerfNoCpu);
     let is_raw = matches!(dialect, TraceCmdRaw | TracefsFields);
-    let n = |it: i32| if dialect == TracefsFields { format!("{it:#x} ({it})") } else { it.to_string() };
+    let n =
+        |it: i32| if dialect == TracefsFields { format!("{it:#x} ({it})") } else { it.to_string() };
     let keyed = |it: &Task| format!("comm=@ pid={} prio={}", n(it.pid), n(it.prio));
     let (format, tasks) = match what {
         What::Switch(prev, state, next) if is_compact => {
             let state = ["R", "S", "D"][*state];
-            (format!("@:{} [{}] {state} ==> @:{} [{}]", prev.pid, prev.prio, next.pid, next.prio), vec![prev, next])
+            (
+                format!(
+                    "@:{} [{}] {state} ==> @:{} [{}]",
+                    prev.pid, prev.prio, next.pid, next.prio
+                ),
+                vec![prev, next],
+            )
         }
         What::Switch(prev, state, next) => {
-            let state = if is_raw { n(*state as i32) } else { format!("{} ==>", ["R+", "S", "D"][*state]) };
+            let state =
+                if is_raw { n(*state as i32) } else { format!("{} ==>", ["R+", "S", "D"][*state]) };
             let [a, b, c, d] = [prev.pid, prev.prio, next.pid, next.prio].map(n);
-            let format = format!("prev_comm=@ prev_pid={a} prev_prio={b} prev_state={state} next_comm=@ next_pid={c} next_prio={d}");
+            let format = format!(
+                "prev_comm=@ prev_pid={a} prev_prio={b} prev_state={state} next_comm=@ next_pid={c} next_prio={d}"
+            );
             (format, vec![prev, next])
         }
-        What::Wakeup(it, cpu) if is_compact => (format!("@:{} [{}] CPU:{cpu:03}", it.pid, it.prio as u32), vec![it]),
-        What::Waking(it, cpu) | What::Wakeup(it, cpu) => (format!("{} target_cpu={cpu:03}", keyed(it)), vec![it]),
-        What::Migrate(it, from, to) => (format!("{} orig_cpu={from} dest_cpu={to}", keyed(it)), vec![it]),
+        What::Wakeup(it, cpu) if is_compact => {
+            (format!("@:{} [{}] CPU:{cpu:03}", it.pid, it.prio as u32), vec![it])
+        }
+        What::Waking(it, cpu) | What::Wakeup(it, cpu) => {
+            (format!("{} target_cpu={cpu:03}", keyed(it)), vec![it])
+        }
+        What::Migrate(it, from, to) => {
+            (format!("{} orig_cpu={from} dest_cpu={to}", keyed(it)), vec![it])
+        }
         What::Runtime(it, nanos) => {
             let (unit, total) = (if is_raw { "" } else { " [ns]" }, 3_700_000_000 + 997 * nanos);
-            (format!("comm=@ pid={} runtime={nanos}{unit} vruntime={total}{unit}", n(it.pid)), vec![it])
+            (
+                format!("comm=@ pid={} runtime={nanos}{unit} vruntime={total}{unit}", n(it.pid)),
+                vec![it],
+            )
         }
         What::Other(_, text) => (text.clone(), vec![]),
     };

@@ -10,10 +10,12 @@ const ARGUMENTS: [&str; 5] = ["tag", "bytes", "commID", "request", "seqID"];
 /// A line of version 0.9, as the C writer pads it.
 fn profile_line(out: &mut Vec<u8>, intvltype: usize, class: &str, label: &str, arguments: usize) {
     let mut cell = |text: &str, padding: u8| {
-        out.extend(text.bytes().chain([0]).chain(std::iter::repeat(padding)).take(34).chain([b'\t']));
+        out.extend(
+            text.bytes().chain([0]).chain(std::iter::repeat(padding)).take(34).chain([b'\t']),
+        );
     };
-    [&intvltype.to_string(), "3"].map(|number| cell(number, b' '));
-    [class, label, "SteelBlue2"].map(|text| cell(text, 0));
+    [&intvltype.to_string(), "3"].into_iter().for_each(|number| cell(number, b' '));
+    [class, label, "SteelBlue2"].into_iter().for_each(|text| cell(text, 0));
     cell(if arguments == 0 { "0" } else { "1" }, b' ');
     if arguments > 0 {
         cell(&arguments.to_string(), b' ');
@@ -25,7 +27,8 @@ fn profile_line(out: &mut Vec<u8>, intvltype: usize, class: &str, label: &str, a
 pub fn profile(seed: u64, bytes: usize) -> Vec<u8> {
     let (mut rng, mut out) = (Rng::with_seed(seed), vec![]);
     while out.len() < bytes {
-        let (class, label) = (["state", "MPI_state", "User_Marker"][rng.usize(..3)], STATES[rng.usize(..6)]);
+        let (class, label) =
+            (["state", "MPI_state", "User_Marker"][rng.usize(..3)], STATES[rng.usize(..6)]);
         profile_line(&mut out, rng.usize(..11_000), class, label, rng.usize(..9).saturating_sub(4));
     }
     out
@@ -70,7 +73,13 @@ pub fn slog1(seed: u64, bytes: usize, frame_size: usize) -> Vec<u8> {
     loop {
         let Interval { kind, times: [start, end], ranks, values } = interval(&mut job);
         let mut record = vec![0; 2];
-        let rectype: u16 = if kind == MESSAGE { 192 } else if kind == MARK { 0 } else { 64 };
+        let rectype: u16 = if kind == MESSAGE {
+            192
+        } else if kind == MARK {
+            0
+        } else {
+            64
+        };
         put!(record; rectype, kind as u16, 3_u8, start, end - start);
         for rank in &ranks[..if kind == MESSAGE { 2 } else { 1 }] {
             put!(record; *rank as u16, 0_u8, 0_u32);
@@ -92,9 +101,11 @@ pub fn slog1(seed: u64, bytes: usize, frame_size: usize) -> Vec<u8> {
             }
             frames.push((last_end, Default::default()));
         }
-        let (first, last) = (frames.partition_point(|(from, _)| *from <= start) - 1, frames.len() - 1);
+        let (first, last) =
+            (frames.partition_point(|(from, _)| *from <= start) - 1, frames.len() - 1);
         for (index, (_, sectors)) in frames.iter_mut().enumerate().skip(first) {
-            let sector = &mut sectors[[[2, 1], [3, 0]][usize::from(index == first)][usize::from(index == last)]];
+            let sector = &mut sectors
+                [[[2, 1], [3, 0]][usize::from(index == first)][usize::from(index == last)]];
             sector.0.extend_from_slice(&record);
             sector.1 += 1;
         }
@@ -180,7 +191,8 @@ pub fn slog2(seed: u64, bytes: usize, leaf_size: usize) -> Vec<u8> {
         }
         let is_last = out.len() + leaf_size >= bytes || leaf + 1 == 1 << depth;
         for level in 0..=if is_last { depth } else { leaf.trailing_ones() as usize } {
-            let mut node = std::mem::replace(&mut path[level], Node { start: end, ..Node::default() });
+            let mut node =
+                std::mem::replace(&mut path[level], Node { start: end, ..Node::default() });
             let mut body = vec![];
             for list in &mut node.lists {
                 list.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -215,8 +227,15 @@ pub fn slog2(seed: u64, bytes: usize, leaf_size: usize) -> Vec<u8> {
     for (index, name) in STATES.iter().chain(&["message", "mark"]).enumerate() {
         put!(categories; index as i32);
         put_string(&mut categories, name);
-        let topology: i32 = if index == MARK { 0 } else if index == MESSAGE { 2 } else { 1 };
-        let keys = if matches!(index, MESSAGE | SOLVE) { &["msg_tag=", ", msg_size="][..] } else { &[] };
+        let topology: i32 = if index == MARK {
+            0
+        } else if index == MESSAGE {
+            2
+        } else {
+            1
+        };
+        let keys =
+            if matches!(index, MESSAGE | SOLVE) { &["msg_tag=", ", msg_size="][..] } else { &[] };
         put!(categories; topology, u32::MAX, 1_u8, 1_i8, keys.len() as i16);
         keys.iter().for_each(|key| put_string(&mut categories, key));
         put_string(&mut categories, &"d".repeat(keys.len()));

@@ -1,0 +1,80 @@
+//! Input past a limit gets a clear refusal, and memory stays flat.
+
+use std::io::{Read, repeat};
+
+use tracenom::analysis::mpi::MpiTrace;
+use tracenom::analysis::sched::{Summary, intervals};
+use tracenom::{ClogReader, ProfileReader, SchedReader};
+
+use crate::generate::{clog, sched, sched::Dialect};
+use crate::harness::{any, assert_one_error, shown};
+
+const LINE: &[u8] = b"a 7 [000] 5.000100: cycles:\n";
+
+/// The most bytes that were allocated at once while `work` ran.
+fn peak(work: impl FnOnce()) -> u64 {
+    allocation_counter::measure(work).bytes_max
+}
+
+#[test]
+fn a_line_that_is_too_long_is_refused_and_the_stream_goes_on() {
+    let text = || LINE.chain(repeat(b'x').take(5 << 20)).chain(&b"\n"[..]).chain(LINE);
+    let most = peak(|| {
+        let items = shown(SchedReader::new(text()).events());
+        assert_one_error(&items, "line 2: over the limit of 1048576 bytes");
+        assert!(items.len() == 3 && items[2].as_ref().unwrap().contains("line: 3"));
+    });
+    assert!(most < 2 << 20, "{most}");
+    assert_one_error(&shown(ProfileReader::new(repeat(b'x')).entries().take(1)), "over the limit");
+}
+
+#[test]
+fn a_stack_that_is_too_long_is_one_error() {
+    let text = [LINE, &b"\tffffffff81a5df78 f (x)\n".repeat(150_000), LINE].concat();
+    let items = shown(SchedReader::new(&text[..]).events());
+    assert_one_error(&items, "line 1: over the limit");
+    assert!(items.len() == 2 && items[1].as_ref().unwrap().contains("line: 150002"));
+}
+
+#[test]
+fn common_items_cost_no_allocation() {
+    let (text, log) = (sched::text(1, Dialect::Tracefs, 900_000), clog::clog2(1, 900_000, 65536));
+    let count = allocation_counter::measure(|| {
+        assert!(SchedReader::new(&text[..]).events().count() > 5000);
+        assert!(ClogReader::new(&log[..]).unwrap().records().count() > 20_000);
+    });
+    assert!(count.count_total < 50, "{count:?}");
+}
+
+#[test]
+fn analysis_takes_no_more_memory_for_a_longer_trace() {
+    let [short, long] = [8_000_000, 24_000_000].map(|bytes| {
+        let text = sched::text(1, Dialect::TraceCmd, bytes);
+        peak(|| {
+            let mut summary = Summary::new();
+            intervals(SchedReader::new(&text[..]).into_events())
+                .for_each(|it| summary.add(&it.unwrap()));
+        })
+    });
+    assert!(long < short + short / 5, "{short} and {long}");
+}
+
+#[cfg(feature = "gzip")]
+#[test]
+fn compressed_text_streams_in_flat_memory() {
+    let packed =
+        crate::harness::gzip(&[&b"# "[..], &[b'x'; 9997], b"\n"].concat().repeat(100)).repeat(30);
+    assert!(peak(|| assert_eq!(SchedReader::new(&packed[..]).events().count(), 0)) < 1 << 20);
+}
+
+#[test]
+fn too_many_open_states_or_unmatched_messages_end_the_analysis() {
+    for (code, body, cause) in
+        [(5, &[600, 0][..], "open states"), (7, &[-101, 0, 1, 0, 0, 0], "unmatched messages")]
+    {
+        let mut blocks = clog::Blocks::clog2(65536);
+        (0..(1 << 19) + 9).for_each(|_| blocks.numbers(1.0, 0, code, body));
+        let items = shown(MpiTrace::new(any(&blocks.finish()).unwrap()).unwrap());
+        assert_one_error(&items, &format!("over the limit of 524288 {cause}"));
+    }
+}

@@ -1,0 +1,24 @@
+//! Tests through the public API, on the files in `tests/data` and on generated ones.
+
+#[path = "../support/generate/mod.rs"]
+#[allow(dead_code, reason = "the benchmarks use the rest")]
+mod generate;
+#[path = "../support/json.rs"]
+#[allow(dead_code, reason = "the corpus tests use the rest")]
+mod json;
+
+mod clog;
+mod damage;
+mod dialects;
+mod harness;
+mod limits;
+mod mpi;
+#[cfg(feature = "perfetto")]
+mod perfetto;
+mod profile;
+mod saved;
+mod slog;
+mod sources;
+mod splits;
+mod switch;
+mod timelines;
