@@ -92,7 +92,7 @@ pub struct Machine {
     /// Events that are decided but not yet given. The last is the next.
     queued: Vec<(usize, Task, What)>,
     /// The share of events that are not the scheduler's, in percent.
-    pub others: u8,
+    others: u8,
 }
 
 fn idle(cpu: usize) -> Task {
@@ -121,6 +121,10 @@ impl Machine {
 
     pub fn ordinary(seed: u64) -> Self {
         Self::new(seed, ORDINARY_NAMES.iter().cycle().take(36).map(|name| name.as_bytes().into()))
+    }
+
+    pub fn with_others(self, others: u8) -> Self {
+        Self { others, ..self }
     }
 
     fn plan(&mut self) {

@@ -63,12 +63,15 @@ fn interval(job: &mut Job) -> Interval {
     }
 }
 
+/// The bytes of some records, and their count.
+type Sector = (Vec<u8>, u32);
+
 /// Version 0.9, in order of end time. A record that spans frames is stored in each of them.
 pub fn slog1(seed: u64, bytes: usize, frame_size: usize) -> Vec<u8> {
     const COUNTS: [usize; 8] = [3, 5, 2, 0, 4, 0, 2, 0];
     let mut job = Job::new(seed);
-    // Each frame's start, and the bytes and the count of its sectors `cur`, `inc`, `pas` and `out`.
-    let mut frames: Vec<(f64, [(Vec<u8>, u32); 4])> = vec![Default::default()];
+    // Each frame's start, and its sectors `cur`, `inc`, `pas` and `out`.
+    let mut frames: Vec<(f64, [Sector; 4])> = vec![Default::default()];
     let mut last_end = 0.0;
     loop {
         let Interval { kind, times: [start, end], ranks, values } = interval(&mut job);
