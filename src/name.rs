@@ -151,6 +151,11 @@ pub struct Escaped<'a>(pub &'a [u8]);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Ok(text) = str::from_utf8(self.0)
+            && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        {
+            return f.pad(text);
+        }
         // Line separators, and the marks that reorder the text after them.
         let reorders = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         let mut text = String::with_capacity(self.0.len());

@@ -13,13 +13,14 @@ use crate::clog::Record;
 use crate::sched::{Event, SwitchEvent, TextFile};
 use crate::{ClogReader, Result, SchedReader, Split};
 
-/// A split of text is held whole while its lines are counted, so it should fit in a core's cache.
-const TEXT_SPLIT_BYTES: u64 = 512 << 10;
+/// A split of text is held whole while its lines are counted. A smaller one would spend too much of
+/// its time on learning the trace's headers again.
+const TEXT_SPLIT_BYTES: u64 = 2 << 20;
 const CLOG_SPLIT_BYTES: u64 = 4 << 20;
 
 impl SchedReader<File> {
     /// [`events`](Self::events) on all of rayon's threads: the same items and errors, in the same
-    /// order when collected. A fold holds half a megabyte of the file for each thread.
+    /// order when collected. A fold holds 2 MiB of the file for each thread.
     ///
     /// ```
     /// use rayon::prelude::*;

@@ -16,6 +16,8 @@ use crate::name::Name;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Pace {
     Quick,
+    /// As quick, for text whose numbers are all printed as `0xec (236)`.
+    QuickHex,
     Thorough,
 }
 
@@ -27,7 +29,7 @@ impl Pace {
     #[inline(always)]
     pub(crate) fn slow_down(self) -> Tried<()> {
         match self {
-            Self::Quick => expected("", &[]).map(|(_, ())| ()),
+            Self::Quick | Self::QuickHex => expected("", &[]).map(|(_, ())| ()),
             Self::Thorough => Ok(()),
         }
     }
@@ -65,7 +67,7 @@ impl Pace {
     #[inline(always)]
     pub(crate) fn blanks<'a>(self) -> impl Rule<'a, ()> {
         inlined!(|input| {
-            let tabs = |word: Word| if self == Self::Quick { 0 } else { word.is(b'\t') };
+            let tabs = |word: Word| if self == Self::Thorough { word.is(b'\t') } else { 0 };
             Ok((&input[self.position(input, |word| word.is_not(b' ') & !tabs(word))?..], ()))
         })
     }
@@ -120,7 +122,9 @@ impl Pace {
     #[inline(always)]
     pub(crate) fn name(self, text: Span<'_>) -> Name {
         match self {
-            Self::Quick => Name::within(*text.from.first_chunk().unwrap_or(&[0; WORD]), text.len),
+            Self::Quick | Self::QuickHex => {
+                Name::within(*text.from.first_chunk().unwrap_or(&[0; WORD]), text.len)
+            }
             Self::Thorough => text.name(),
         }
     }

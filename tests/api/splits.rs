@@ -122,7 +122,7 @@ fn rayon_gives_the_serial_items_and_errors_in_order() {
         item.map_err(|error| error.to_string())
     }
     let mut rng = Rng::with_seed(1);
-    let text = file(&damaged(&mut rng, generate::sched::text(1, Dialect::PerfStacks, 2_200_000)));
+    let text = file(&damaged(&mut rng, generate::sched::text(1, Dialect::PerfStacks, 6_500_000)));
     let clog = file(&generate::clog::clog1(1, 4_400_000, 65536));
     for threads in [1, 3] {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {

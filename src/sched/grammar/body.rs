@@ -11,7 +11,8 @@ use crate::parse::text::{Span, rest_of_line, skip_blanks, token};
 use crate::parse::{Parsed, Rule, expected};
 use crate::sched::{Event, EventKind};
 
-const LABEL_WINDOW: usize = 64;
+/// More than a label and its padding take.
+const LABEL_WINDOW: usize = 32;
 
 /// More than a quick payload can take, with room to load a word after it.
 pub(super) const PAYLOAD_WINDOW: usize = 256;
@@ -59,38 +60,42 @@ pub(super) fn may_be_a_switch(input: &[u8]) -> bool {
     name.starts_with(b"sched_sw") || input.first().is_some_and(u8::is_ascii_digit)
 }
 
-/// `sched_switch:` or `sched:sched_switch/call-graph=no/:`, and the spaces up to the payload.
+/// Reads a label such as `sched:sched_switch:`, and hands the typed event and the text after the
+/// colon to `then`, with the length of the label if trace-cmd may have padded it.
 #[inline(always)]
-fn label(pace: Pace, input: &[u8]) -> Parsed<'_, Typed> {
-    match input.strip_prefix(b"sched:").or(input.strip_prefix(b"task:")) {
-        Some(name) => name_and_colon(pace, true, name),
-        None => name_and_colon(pace, false, input),
+fn label<'a, T>(
+    input: &'a [u8],
+    mut then: impl FnMut(Typed, &'a [u8], Option<usize>) -> T,
+) -> Option<T> {
+    // Spelled out, so that each test is a comparison with a constant and moves on by a constant.
+    macro_rules! try_each {
+        ($name:expr, $is_perf:expr, $($index:literal)*) => {{
+            $(
+                let (label, typed) = LABELS[$index];
+                if let Some(rest) = $name.strip_prefix(label.as_bytes()) {
+                    return Some(then(typed, rest, (!$is_perf).then_some(label.len())));
+                }
+            )*
+            None
+        }};
+    }
+    match input {
+        _ if input.starts_with(b"sched:") => {
+            try_each!(input["sched:".len()..], true, 0 1 2 3 4 5 6 7 8 9)
+        }
+        _ if input.starts_with(b"task:") => try_each!(input["task:".len()..], true, 10),
+        _ => try_each!(input, false, 0 1 2 3 4 5 6 7 8 9 10),
     }
 }
 
-#[inline(always)]
-fn name_and_colon(pace: Pace, is_perf: bool, name: &[u8]) -> Parsed<'_, Typed> {
-    // Spelled out, so that each test is a comparison with a constant and moves on by a constant.
-    macro_rules! try_each {
-        ($($index:literal)*) => {$(
-            let (label, typed) = LABELS[$index];
-            if let Some(rest) = name.strip_prefix(label.as_bytes()) {
-                return Ok((payload_start(pace, rest, (!is_perf).then_some(label.len()))?.0, typed));
-            }
-        )*};
-    }
-    try_each!(0 1 2 3 4 5 6 7 8 9 10);
-    pace.slow_down()?;
-    if is_perf
-        && let (rest, word) = token().run(name)?
-        && let Some(terms) = word.bytes().strip_suffix(b"/:")
-        && let Some(name) = terms.split(|&byte| byte == b'/').next()
-        && let Some((_, typed)) =
-            LABELS.iter().find(|(it, _)| it.as_bytes().strip_suffix(b":") == Some(name))
-    {
-        return Ok((payload_start(pace, rest, None)?.0, *typed));
-    }
-    expected("a typed event", name)
+/// A label with perf's terms in it: `sched:sched_switch/call-graph=no/:`.
+fn label_with_terms(input: &[u8]) -> Option<(Typed, &[u8], Option<usize>)> {
+    let (rest, word) =
+        token().run(input.strip_prefix(b"sched:").or(input.strip_prefix(b"task:"))?).ok()?;
+    let name = word.bytes().strip_suffix(b"/:")?.split(|&byte| byte == b'/').next()?;
+    let (_, typed) =
+        LABELS.iter().find(|(it, _)| it.as_bytes().strip_suffix(b":") == Some(name))?;
+    Some((*typed, rest, None))
 }
 
 /// The spaces after a label. Any more belong to a name.
@@ -110,8 +115,8 @@ pub(super) fn payload_start(pace: Pace, input: &[u8], label_len: Option<usize>) 
     };
     // trace-cmd says so and prints the raw fields if it cannot apply the print format.
     match pace {
-        Quick => Ok((input, ())),
         Thorough => Ok((input.strip_prefix(b"[FAILED TO PARSE] ").unwrap_or(input), ())),
+        _ => Ok((input, ())),
     }
 }
 
@@ -124,19 +129,27 @@ pub(super) fn quick<const ALL: bool>(
     event: &mut Event,
 ) -> Option<(usize, bool)> {
     let in_comment = dialect == Dialect::Graph;
-    let (rest, typed) = label(Quick, input.first_chunk::<LABEL_WINDOW>()?).ok()?;
-    let input = &input[LABEL_WINDOW - rest.len()..];
-    let (window, is_built) = (input.first_chunk()?, ALL || typed == Typed::Switch);
-    let len = match typed {
-        Typed::Switch => quick_payload::<true>(|| Typed::Switch, window, event),
-        Typed::Waking => quick_payload::<ALL>(|| Typed::Waking, window, event),
-        Typed::Wakeup => quick_payload::<ALL>(|| Typed::Wakeup, window, event),
-        Typed::StatRuntime => quick_payload::<ALL>(|| Typed::StatRuntime, window, event),
-        Typed::MigrateTask => quick_payload::<ALL>(|| Typed::MigrateTask, window, event),
-        _ => None,
-    }?;
-    let rest = match &input[len..] {
+    let window = input.first_chunk::<{ LABEL_WINDOW + PAYLOAD_WINDOW }>()?;
+    let (left, is_built) = label(
+        window,
+        #[inline(always)]
+        |typed, rest, label_len| {
+            let (rest, ()) = payload_start(Quick, rest, label_len).ok()?;
+            let window = rest.first_chunk()?;
+            let len = match typed {
+                Typed::Switch => quick_payload::<true>(|| Typed::Switch, window, event),
+                Typed::Waking => quick_payload::<ALL>(|| Typed::Waking, window, event),
+                Typed::Wakeup => quick_payload::<ALL>(|| Typed::Wakeup, window, event),
+                Typed::StatRuntime => quick_payload::<ALL>(|| Typed::StatRuntime, window, event),
+                Typed::MigrateTask => quick_payload::<ALL>(|| Typed::MigrateTask, window, event),
+                _ => None,
+            }?;
+            Some((rest.len() - len, ALL || typed == Typed::Switch))
+        },
+    )??;
+    let rest = match &input[window.len() - left..] {
         [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] if !in_comment => rest,
+        [b' ', b'*', b'/', b'\n', rest @ ..] if in_comment => rest,
         more => store_trailer(more, in_comment, event).ok()?.0,
     };
     Some((rest.len(), is_built))
@@ -149,11 +162,31 @@ fn quick_payload<const BUILD: bool>(
     window: &[u8; PAYLOAD_WINDOW],
     event: &mut Event,
 ) -> Option<usize> {
+    store_payload::<BUILD>(Quick, typed(), window, event)
+        .or_else(|| hex_payload::<BUILD>(typed, window, event))
+}
+
+#[inline(never)]
+fn hex_payload<const BUILD: bool>(
+    typed: impl Fn() -> Typed,
+    window: &[u8; PAYLOAD_WINDOW],
+    event: &mut Event,
+) -> Option<usize> {
+    store_payload::<BUILD>(Pace::QuickHex, typed(), window, event)
+}
+
+#[inline(always)]
+fn store_payload<const BUILD: bool>(
+    pace: Pace,
+    typed: Typed,
+    window: &[u8; PAYLOAD_WINDOW],
+    event: &mut Event,
+) -> Option<usize> {
     // With the old value gone first, the new one is built in its place.
     if BUILD && !matches!(event.kind, EventKind::Stack) {
         event.kind = EventKind::Stack;
     }
-    let (rest, kind) = common_payload(Quick, typed(), event.tid, window).ok()?;
+    let (rest, kind) = common_payload(pace, typed, event.tid, window).ok()?;
     if BUILD {
         std::mem::forget(std::mem::replace(&mut event.kind, kind));
     }
@@ -167,26 +200,20 @@ pub(super) fn thorough<'a, const ALL: bool>(
     dialect: Dialect,
     event: &mut Event,
 ) -> Parsed<'a, bool> {
-    if dialect != Dialect::Graph && !input.starts_with(b"sched") && !input.starts_with(b"task") {
-        return other::other::<ALL>(input, dialect, event);
-    }
-    match label(Thorough, input) {
-        Ok((input, typed)) => {
-            let (input, kind) = any_payload(typed, event.tid, input)?;
+    let typed = label(input, |typed, rest, label_len| (typed, rest, label_len));
+    match typed.or_else(|| label_with_terms(input)) {
+        Some((typed, input, label_len)) => {
+            let (input, kind) =
+                any_payload(typed, event.tid, payload_start(Thorough, input, label_len)?.0)?;
             event.kind = kind;
             Ok((store_trailer(input, dialect == Dialect::Graph, event)?.0, true))
         }
-        // A typed event's name with nothing after it is a line that was cut.
-        Err(error) if has_typed_label(input) => Err(error),
-        Err(_) if dialect == Dialect::Graph => graph::other(input, event),
-        Err(_) => other::other::<ALL>(input, dialect, event),
+        None if dialect == Dialect::Graph => graph::other(input, event),
+        None if matches!(input.strip_prefix(b"sched:"), Some([] | [b'\r' | b'\n', ..])) => {
+            expected("an event name", input)
+        }
+        None => other::other::<ALL>(input, dialect, event),
     }
-}
-
-fn has_typed_label(input: &[u8]) -> bool {
-    let name = input.strip_prefix(b"sched:").or(input.strip_prefix(b"task:")).unwrap_or(input);
-    LABELS.iter().any(|(label, _)| name.starts_with(label.as_bytes()))
-        || (name.len() < input.len() && matches!(name, [] | [b'\r' | b'\n', ..]))
 }
 
 /// The payloads that make up nearly all of a trace. `tid` is the header's.

@@ -9,8 +9,8 @@ use nom::error::ParseError;
 
 use crate::name::Name;
 use crate::parse::pace::{Pace, Tried};
-use crate::parse::scan::{WORD, Word};
-use crate::parse::text::{Span, field, hex};
+use crate::parse::scan::{WORD, Word, position};
+use crate::parse::text::{Span, field};
 use crate::parse::{Mismatch, Parsed, Rule, inlined};
 
 /// The longest name that the kernel stores.
@@ -18,6 +18,9 @@ pub(in crate::sched) const COMM_BYTES: usize = 15;
 
 /// The longest name that a converted trace may have.
 const LONG_COMM_BYTES: usize = 255;
+
+/// The length of a name that raw output prints as 16 bytes in hexadecimal.
+const ARRAY_BYTES: usize = 69;
 
 /// What the text after a name starts with.
 #[derive(Clone, Copy)]
@@ -55,10 +58,14 @@ impl Marker {
         Ok(((ends & before_first(word.is(b'\n'))) as u16 | 1).ilog2() as usize)
     }
 
+    #[inline(always)]
     fn is_at(self, line: &[u8], index: usize) -> bool {
         let is_blank = |index| matches!(line.get(index), Some(b' ' | b'\t'));
         match self {
-            Self::Text(text) => line[index..].starts_with(text.as_bytes()),
+            Self::Text(text) => {
+                line.get(index) == text.as_bytes().first()
+                    && line[index..].starts_with(text.as_bytes())
+            }
             Self::Blanks => index == 0 || (is_blank(index) && !is_blank(index - 1)),
         }
     }
@@ -75,20 +82,25 @@ impl Marker {
                 found => return found,
             },
         };
-        // A long name may not look like a header or a payload, or a damaged line could pass for one.
-        let in_name = |len: &usize| {
-            !matches!(
-                input[len - 1..],
-                [b'\n' | b'\t' | b'=', ..]
-                    | [b' ', b' ' | b'|', ..]
-                    | [b' ', b'[', b'0'..=b'9', ..]
-                    | [b'0'..=b'9', b':', b' ', ..]
-            )
-        };
         (checked + 1..=LONG_COMM_BYTES.min(input.len()))
-            .take_while(in_name)
-            .find(|&len| len > COMM_BYTES && self.is_at(input, len))
+            .find(|&len| {
+                !can_be_in_a_long_name(&input[len - 1..])
+                    || (len > COMM_BYTES && self.is_at(input, len))
+            })
+            .filter(|&len| can_be_in_a_long_name(&input[len - 1..]))
     }
+}
+
+/// A long name may not look like a header or a payload, or a damaged line could pass for one.
+#[inline(always)]
+fn can_be_in_a_long_name(text: &[u8]) -> bool {
+    !matches!(
+        text,
+        [b'\n' | b'\t' | b'=', ..]
+            | [b' ', b' ' | b'|', ..]
+            | [b' ', b'[', b'0'..=b'9', ..]
+            | [b'0'..=b'9', b':', b' ', ..]
+    )
 }
 
 /// The bits up to the lowest one of `mask`, or all bits if it has none.
@@ -129,7 +141,11 @@ pub(super) fn comm<'a, T>(
     let mut rest = field(marker, rest);
     inlined!(|input| {
         let (marker, rest) = (Marker::Text(marker), &mut rest);
-        let guess = marker.guess(pace, input)?;
+        let is_array = pace == Pace::Thorough
+            && input.starts_with(b"ARRAY[")
+            && position(input, |word| word.is(b']') | word.is(b'\n')) == ARRAY_BYTES - 1
+            && input.get(ARRAY_BYTES - 1) == Some(&b']');
+        let guess = if is_array { ARRAY_BYTES } else { marker.guess(pace, input)? };
         let (input, (name, value)) =
             search(pace, input, guess, marker, inlined!(|it| rest.run(it)))?;
         Ok((input, (Comm(name, pace), value)))
@@ -144,7 +160,7 @@ impl Comm<'_> {
     #[inline(always)]
     pub(super) fn name(self) -> Name {
         let Self(text, pace) = self;
-        if pace == Pace::Quick || text.len <= COMM_BYTES {
+        if pace != Pace::Thorough || text.len <= COMM_BYTES {
             pace.name(text)
         } else {
             long_name(text.bytes())
@@ -156,13 +172,16 @@ impl Comm<'_> {
 #[inline(never)]
 fn long_name(text: &[u8]) -> Name {
     let decode = || {
-        let mut rest = text.strip_prefix(b"ARRAY[")?.strip_suffix(b"]")?;
-        let (mut bytes, mut len) = ([0; COMM_BYTES + 1], 0);
-        while let (after, byte @ 1..) = hex(rest).ok()? {
-            *bytes.get_mut(len)? = byte.try_into().ok()?;
-            (rest, len) = (after.strip_prefix(b", ")?, len + 1);
+        let cells = text.strip_prefix(b"ARRAY[")?.strip_suffix(b"]")?.chunks("00, ".len());
+        let (mut bytes, digit) =
+            ([0; COMM_BYTES + 1], |digit: &u8| char::from(*digit).to_digit(16));
+        for (len, cell) in cells.take(bytes.len()).enumerate() {
+            match digit(cell.first()?)? << 4 | digit(cell.get(1)?)? {
+                0 => return Some(Name::within(bytes, len)),
+                byte => bytes[len] = byte as u8,
+            }
         }
-        Some(Name::prefix(&bytes, len))
+        None
     };
     decode().unwrap_or_else(|| text.into())
 }

@@ -8,7 +8,8 @@ use super::column::{cpu, flags, time};
 use super::comm::{COMM_BYTES, Marker, search};
 use super::{graph, perf};
 use crate::parse::pace::{Pace, Tried};
-use crate::parse::text::{Span, between, blanks, digits, field, first_line, hex, literal, token};
+use crate::parse::scan::position;
+use crate::parse::text::{Span, between, blanks, digits, field, hex, literal, skip_blanks, token};
 use crate::parse::{Parsed, Rule, expected, inlined};
 use crate::sched::{Flags, Timestamp};
 
@@ -55,7 +56,7 @@ pub(super) fn header(pace: Pace, dialect: Dialect, line: &[u8]) -> Parsed<'_, He
         Dialect::Ftrace => ftrace(pace, line),
         Dialect::Perf => perf::header(pace, line),
         Dialect::Latency => latency(pace, line),
-        Dialect::Graph => graph::header(line),
+        Dialect::Graph => graph::header(pace, line),
         Dialect::SparsePerf if full_dialect(line).is_some() => expected(A_HEADER, line),
         Dialect::SparsePerf => perf::sparse_header(line),
     }
@@ -68,9 +69,23 @@ pub(super) fn thorough(dialect: Dialect, line: &[u8]) -> Parsed<'_, Header<'_>> 
 
 /// The dialect of the first line, if it has a header.
 pub(in crate::sched) fn dialect(input: &[u8]) -> Option<Dialect> {
-    // Most lines that are no record lack this much, and are not worth a try in every dialect.
-    memchr::memchr2(b':', b')', first_line(input))?;
+    // Most lines that are no record lack a colon that ends a word, and are not worth a try in every dialect.
+    let mut rest = input;
+    loop {
+        rest = match &rest[position(rest, |word| word.is(b':') | word.is(b'\n'))..] {
+            [b':'] | [b':', 0..=b' ', ..] => break,
+            [b':', rest @ ..] => rest,
+            _ => {
+                return (is_numbered(input) && thorough(Dialect::Graph, input).is_ok())
+                    .then_some(Dialect::Graph);
+            }
+        };
+    }
     full_dialect(input).or_else(|| perf::sparse_header(input).ok().map(|_| Dialect::SparsePerf))
+}
+
+fn is_numbered(line: &[u8]) -> bool {
+    skip_blanks(line).first().is_some_and(u8::is_ascii_digit)
 }
 
 fn full_dialect(line: &[u8]) -> Option<Dialect> {

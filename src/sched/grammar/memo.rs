@@ -20,6 +20,7 @@ pub(in crate::sched) struct Memo {
     /// The dialect and the stem length of the last header. Columns have fixed widths, so the next
     /// one is likely to have the same.
     shape: (Dialect, u8),
+    starts: [u8; 3],
     headers: u32,
     slots: Option<Box<[Slot; SLOTS]>>,
 }
@@ -36,7 +37,7 @@ struct Slot {
 
 impl Memo {
     pub(in crate::sched) fn new() -> Self {
-        Self { shape: (Dialect::Ftrace, 0), headers: 0, slots: None }
+        Self { shape: (Dialect::Ftrace, 0), starts: [0; 3], headers: 0, slots: None }
     }
 
     /// What the stem of `line` says, if it is known, and the text from its time on.
@@ -47,12 +48,10 @@ impl Memo {
         line: &'a [u8; N],
     ) -> Option<(&'a [u8], Header<'a>)> {
         let (slots, len) = (self.slots.as_ref()?, self.shape.1);
-        let key = key(line, len);
+        let key = key(line, self.starts);
         let slot = &slots[index(&key)];
-        let span = |[start, len]: [u8; 2]| Span {
-            from: &line[usize::from(start & 63)..],
-            len: len.into(),
-        };
+        let span =
+            |[start, len]: [u8; 2]| Span { from: &line[usize::from(start)..], len: len.into() };
         let header = Header {
             instance: span(slot.instance),
             comm: span(slot.comm),
@@ -62,7 +61,7 @@ impl Memo {
         let is_same = (0..4)
             .fold(0xffff, |same, i| same & Word::first(&key[i]).equals(Word::first(&slot.key[i])));
         (is_same == 0xffff && slot.shape == (dialect, len))
-            .then(|| (&line[usize::from(len & 127)..], header))
+            .then(|| (&line[usize::from(len)..], header))
     }
 
     /// Notes the `header` that the grammar found at the start of `line`.
@@ -79,12 +78,13 @@ impl Memo {
         }
         let shape = (dialect, len as u8);
         if std::mem::replace(&mut self.shape, shape) != shape {
+            self.starts = starts(shape.1);
             return;
         }
         let place = |span: Span<'_>| [(N - span.from.len()) as u8, span.len as u8];
         let (instance, comm, columns) =
             (place(header.instance), place(header.comm), header.columns);
-        let slot = Slot { key: key(line, shape.1), shape, instance, comm, columns };
+        let slot = Slot { key: key(line, self.starts), shape, instance, comm, columns };
         match &mut self.slots {
             Some(slots) => slots[index(&slot.key)] = slot,
             None if self.headers < HEADERS_BEFORE_TABLE => self.headers += 1,
@@ -93,20 +93,24 @@ impl Memo {
     }
 }
 
+/// Where the words of a key start, for a stem of `len` bytes.
+fn starts(len: u8) -> [u8; 3] {
+    let last = len - WORD as u8;
+    [last.min(WORD as u8), last.min(2 * WORD as u8), last]
+}
+
 #[inline(always)]
-fn key<const N: usize>(line: &[u8; N], len: u8) -> Key {
-    let last = usize::from(len).wrapping_sub(WORD) & 63;
-    let word = |start: usize| window(&line[start..]);
-    [word(0), word(last.min(WORD)), word(last.min(2 * WORD)), word(last)]
+fn key<const N: usize>(line: &[u8; N], starts: [u8; 3]) -> Key {
+    let word = |start: u8| window(&line[usize::from(start)..]);
+    [word(0), word(starts[0]), word(starts[1]), word(starts[2])]
 }
 
 /// The thread id, the CPU and the flags are in the second word and the last.
 #[inline(always)]
 fn index(key: &Key) -> usize {
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     let [second, last] = [key[1], key[3]].map(u128::from_le_bytes);
-    let mix = |word: u128, factor: u64| {
-        (word as u64 ^ ((word >> 64) as u64).rotate_left(29)).wrapping_mul(factor)
-    };
-    let hash = mix(second, 0x9e37_79b9_7f4a_7c15).wrapping_add(mix(last, 0xc2b2_ae3d_27d4_eb4f));
-    ((hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
+    let [low, high] =
+        [0, 64].map(|shift| (second >> shift) as u64 ^ ((last >> shift) as u64).rotate_left(27));
+    (low.wrapping_mul(ODD).wrapping_add(high).wrapping_mul(ODD) >> (64 - SLOTS.ilog2())) as usize
 }

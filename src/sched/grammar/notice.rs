@@ -6,6 +6,7 @@ use nom::branch::alt;
 use nom::combinator::opt;
 
 use crate::parse::pace::Pace::Thorough;
+use crate::parse::scan::position;
 use crate::parse::text::{
     between, blanks, digits, end_of_line, field, first_line, literal, skip_blanks, token, unsigned,
 };
@@ -35,6 +36,7 @@ pub(in crate::sched) fn is_non_event(input: &[u8]) -> bool {
     // Files that were joined with `cat` can each have a byte order mark.
     let line = first_line(input).trim_ascii();
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let has = |part: &[u8]| line.windows(part.len()).any(|it| it == part);
     let banner = alt((
         field("cpus=", digits),
         field("version = ", digits),
@@ -42,16 +44,20 @@ pub(in crate::sched) fn is_non_event(input: &[u8]) -> bool {
         literal("TRACE:"),
         literal("PERF_RECORD_FINISHED_ROUND"),
     ));
-    // function_graph draws a box round `2)  <idle>-0  =>  rcu_pre-15`, and arrows at interrupts.
-    let is_drawing = |line: &[u8]| {
-        let is_switch = (digits, literal(") ")).run(line).is_ok() && line.contains_str(" => ");
-        let is_arrow = line.ends_with(b"==========> |") || line.ends_with(b"<========== |");
-        is_arrow || (is_switch && !line.contains_str("/*")) || line.iter().all(|&byte| byte == b'-')
-    };
-    line.starts_with(b"#")
-        || line.starts_with(b"capturing trace...")
-        || (banner, end_of_line).run(line).is_ok()
-        || is_drawing(line)
+    match line {
+        [] | [b'#', ..] => true,
+        // function_graph draws a box round `2)  <idle>-0  =>  rcu_pre-15`, and arrows at interrupts.
+        [b'-', ..] => position(line, |word| word.is_not(b'-')) == line.len(),
+        [b'0'..=b'9', ..]
+            if line.ends_with(b"==========> |") || line.ends_with(b"<========== |") =>
+        {
+            true
+        }
+        [b'0'..=b'9', ..] => {
+            (digits, literal(") ")).run(line).is_ok() && has(b" => ") && !has(b"/*")
+        }
+        _ => line.starts_with(b"capturing trace...") || (banner, end_of_line).run(line).is_ok(),
+    }
 }
 
 /// Whether the first line is likelier to be a damaged record than a title or a shell prompt.

@@ -30,7 +30,7 @@ pub(super) fn either<'a, T>(
     inlined!(|input| {
         // Blanks ahead of a key are padding, but ahead of a compact payload they belong to the name.
         let unpadded = if let [b' ', ..] = input { pace.blanks().run(input)?.0 } else { input };
-        if pace == Pace::Quick {
+        if pace != Pace::Thorough {
             let is_keyed = unpadded.starts_with(key.as_bytes());
             return if is_keyed { keyed.run(unpadded) } else { compact.run(input) };
         }

@@ -10,7 +10,7 @@ use crate::parse::{Parsed, expected};
 use crate::sched::Event;
 
 /// More than a quick header can take, with room to load a word after it.
-const HEADER_WINDOW: usize = 256;
+const HEADER_WINDOW: usize = 320;
 
 /// Parses one record, through its line feed, into `event`. Gives the length of the text after it.
 ///
@@ -30,6 +30,7 @@ pub(in crate::sched) fn record<const ALL: bool>(
         (Some(window), Dialect::Latency) => {
             known_header::<ALL>(|| Dialect::Latency, window, memo, event)
         }
+        (Some(window), Dialect::Graph) => new_header(|| Dialect::Graph, window, memo, event),
         _ => None,
     };
     let input = match quick {
@@ -70,7 +71,9 @@ fn new_header(
     event: &mut Event,
 ) -> Option<usize> {
     let (rest, header) = header::header(Quick, dialect(), window).ok()?;
-    memo.learn(dialect(), window, &header);
+    if dialect() != Dialect::Graph {
+        memo.learn(dialect(), window, &header);
+    }
     store(Quick, header, event);
     Some(HEADER_WINDOW - rest.len())
 }

@@ -5,20 +5,26 @@ use nom::branch::alt;
 use nom::combinator::{opt, value};
 
 use crate::parse::pace::Pace::{self, Thorough};
-use crate::parse::text::{Span, between, digits, field, hex, literal, token};
+use crate::parse::text::{Span, between, field, hex, literal, token};
 use crate::parse::{Parsed, Rule, expected, inlined};
 
 /// `236`, or `0xec (236)` as the tracefs option `fields` prints it.
 #[inline(always)]
 pub(super) fn number<'a, T: TryFrom<u64>>(pace: Pace) -> impl Rule<'a, T> {
     inlined!(|input| {
-        // At the quick pace the `x` is left for the next leaf to fail on.
-        if pace == Pace::Quick || !input.starts_with(b"0x") {
-            return pace.unsigned().run(input);
+        match (pace, input) {
+            (Pace::QuickHex, _) => {
+                let (input, _) = field("0x", pace.token()).run(input)?;
+                between(" (", pace.unsigned(), ")").run(input)
+            }
+            (Thorough, [b'0', b'x', ..]) => {
+                let (rest, value) = hex_and_decimal(input)?;
+                T::try_from(value)
+                    .map_or(expected("a number that fits its field", input), |it| Ok((rest, it)))
+            }
+            // At the quick pace an `x` is left for the next leaf to fail on.
+            _ => pace.unsigned().run(input),
         }
-        let (rest, value) = hex_and_decimal(input)?;
-        T::try_from(value)
-            .map_or(expected("a number that fits its field", input), |it| Ok((rest, it)))
     })
 }
 
@@ -31,10 +37,13 @@ pub(super) fn padded_cpu<'a>(pace: Pace) -> impl Rule<'a, u32> {
 /// `0xec (236)`, `0xffffffff (-1)` or `0xec`.
 #[inline(never)]
 fn hex_and_decimal(input: &[u8]) -> Parsed<'_, u64> {
-    let (input, value) = field("0x", hex).run(input)?;
-    let Some(decimal) = input.strip_prefix(b" (") else { return Ok((input, value)) };
-    let (input, _) = (opt(literal("-")), digits, literal(")")).run(decimal)?;
-    Ok((input, value))
+    let (rest, digits) = field("0x", token()).run(input)?;
+    if let Ok(found) = between(" (", Thorough.unsigned(), ")").run(rest) {
+        return Ok(found);
+    }
+    let (rest, bits) = hex(digits.from)?;
+    let (rest, _) = opt(between(" (-", Thorough.digits(), ")")).run(rest)?;
+    Ok((rest, bits))
 }
 
 /// `120` or `-1`. libtraceevent prints -1 as `4294967295`.
@@ -79,8 +88,8 @@ pub(in crate::sched) fn state<'a>(pace: Pace) -> impl Rule<'a, Span<'a>> {
             {
                 1 + usize::from(input[1] == b'+') + 2 * usize::from(input[1] == b'|')
             }
-            [b'1'..=b'9', ..] if pace == Pace::Quick => {
-                input.len() - pace.unsigned::<u32>().run(input)?.0.len()
+            [b'0'..=b'9', ..] if pace != Thorough => {
+                input.len() - number::<u32>(pace).run(input)?.0.len()
             }
             _ => pace.slow_down().and_then(|()| Ok(input.len() - state_items(input)?.0.len()))?,
         };
