@@ -6,3 +6,4 @@
 
 pub mod mpi;
 pub mod sched;
+pub(crate) mod table;

@@ -45,9 +45,7 @@ pub(super) struct Frames {
 
 impl Frames {
     pub(super) fn new(header: Header, definitions: &[RecordDef], count: u32) -> Self {
-        let by_key = |it: &RecordDef| {
-            (grammar::key(it.intvltype, it.bebits), (it.assoc_count, it.arg_count))
-        };
+        let by_key = |it: &RecordDef| (it.bebits.key(it.intvltype), (it.assoc_count, it.arg_count));
         Self {
             header,
             has_iaddr: header.version >= (0, 9),

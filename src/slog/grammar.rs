@@ -12,13 +12,8 @@ use crate::parse::{Parsed, Rule, expected, inlined};
 
 type Words = SmallVec<[u32; INLINE_WORDS]>;
 
-/// The counts of associations and arguments, by [`key`].
+/// The counts of associations and arguments, by [`Bebits::key`].
 pub(super) type Definitions = HashMap<u32, (u16, u16)>;
-
-#[inline(always)]
-pub(super) fn key(intvltype: u16, bebits: Bebits) -> u32 {
-    u32::from(intvltype) << 2 | bebits as u32
-}
 
 pub(super) fn header(input: &[u8]) -> Parsed<'_, Header> {
     let flag = || be::<u16>().map(|flag| flag != 0);
@@ -162,7 +157,7 @@ pub(super) fn record<'a>(
     if !f64::is_finite(start + duration) {
         pace.slow_down()?;
     }
-    let Some(&(assoc_count, arg_count)) = definitions.get(&key(intvltype, bebits)) else {
+    let Some(&(assoc_count, arg_count)) = definitions.get(&bebits.key(intvltype)) else {
         return expected("an interval type that has a definition", &input[4..]);
     };
     let (mut dest, mut iaddr) = (None, None);

@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use super::messages::{Channel, Half, Mailboxes};
 use super::open::{OpenStates, Pair};
 use super::roles::{Role, Roles};
-use super::{Item, KindId, Lane, Legend, MAX_PAIRS, Solo, Unmatched, UnmatchedKind};
+use super::{Item, KindId, Lane, Legend, MAX_PAIRS, Message, Solo, Unmatched, UnmatchedKind};
 use crate::ClogReader;
+use crate::analysis::table;
 use crate::clog::{IntoRecords, RECEIVE, Record, RecordKind, SEND, WorldRank};
 use crate::error::Result;
 use crate::name::Name;
@@ -53,49 +54,25 @@ impl<R: Read> Pairing<R> {
     #[inline(always)]
     pub(super) fn next(&mut self, legend: &mut Legend) -> Option<Result<Item>> {
         loop {
-            let Record { time, icomm, rank, thread, kind, .. } = match self.records.next()? {
+            let record = match self.records.next()? {
                 Ok(record) => record,
                 Err(error) => return Some(Err(error)),
             };
+            let Record { time, icomm, rank, thread, .. } = record;
             let line = [icomm, rank, thread];
-            let (etype, data) = match kind {
-                RecordKind::Bare { etype } => (etype, Name::default()),
-                RecordKind::Cargo(cargo) => {
-                    (cargo.etype, Name::within(cargo.bytes, cargo.bytes.len()))
+            let (etype, data) = match &record.kind {
+                RecordKind::Bare { etype } => (*etype, None),
+                RecordKind::Cargo(it) => (it.etype, Some(Name::within(it.bytes, it.bytes.len()))),
+                RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
+                    (it.etype, (!it.string.is_empty()).then(|| it.string.as_bytes().into()))
                 }
-                RecordKind::Raw(raw) if !matches!(raw.etype, SEND | RECEIVE | CONSTANT | 0) => (
-                    raw.etype,
-                    if raw.string.is_empty() {
-                        Name::default()
-                    } else {
-                        raw.string.as_bytes().into()
-                    },
-                ),
-                kind => {
-                    let (etype, peer, (tag, size)) = match kind {
-                        RecordKind::Msg(it) => (
-                            it.etype,
-                            (it.remote_icomm, it.remote_rank),
-                            (Some(it.tag), Some(it.size)),
-                        ),
-                        RecordKind::Raw(it) => (it.etype, (0, it.data), it.message()),
-                        _ => continue,
-                    };
-                    let (is_send, ends) = match etype {
-                        SEND => (true, [(icomm, rank), peer]),
-                        RECEIVE => (false, [peer, (icomm, rank)]),
-                        _ => continue,
-                    };
-                    let half = Half { is_send, lane: self.lane(line), time, size };
-                    match self.mailboxes.post(Channel { ends, tag }, half).transpose() {
-                        Some(message) => return Some(message.map(Item::Message)),
-                        None => continue,
-                    }
-                }
+                kind => match self.message(line, time, kind) {
+                    Ok(Some(message)) => return Some(Ok(Item::Message(message))),
+                    Ok(None) => continue,
+                    Err(error) => return Some(Err(error)),
+                },
             };
-            let key = [icomm, rank, thread, etype]
-                .into_iter()
-                .fold(0, |key, part| key << 32 | u128::from(part as u32));
+            let key = table::key([icomm, rank, thread, etype]);
             let action = match self.actions.get(&key) {
                 Some(&action) => action,
                 None => match self.learn(key, line, etype, legend) {
@@ -103,26 +80,59 @@ impl<R: Read> Pairing<R> {
                     Err(error) => return Some(Err(error)),
                 },
             };
-            return Some(Ok(match action {
-                Action::Open(pair, kind) => match self.open.open(pair, kind, time, data) {
-                    Ok(_) => continue,
-                    Err(error) => return Some(Err(error)),
+            match action {
+                Action::Open(pair, kind) => match (self.open.open(pair, kind, time), data) {
+                    (Ok(opened), Some(data)) => *self.open.data(opened) = data,
+                    (Ok(_), None) => {}
+                    (Err(error), _) => return Some(Err(error)),
                 },
-                Action::Close(pair, kind, lane) => match self.open.innermost(pair) {
-                    Some(opened) => {
-                        let mut state = self.open.close(opened, time);
-                        if !data.is_empty() {
-                            state.data = data;
-                        }
-                        Item::State(state)
+                Action::Close(pair, kind, lane) => {
+                    let Some(opened) = self.open.innermost(pair) else {
+                        return Some(Ok(Item::Unmatched(Unmatched {
+                            what: UnmatchedKind::End(kind),
+                            lane,
+                            time,
+                        })));
+                    };
+                    if let Some(data) = data {
+                        *self.open.data(opened) = data;
                     }
-                    None => {
-                        Item::Unmatched(Unmatched { what: UnmatchedKind::End(kind), lane, time })
-                    }
-                },
-                Action::Solo(kind, lane) => Item::Solo(Solo { kind, lane, time, data }),
-            }));
+                    return Some(Ok(Item::State(self.open.close(opened, time))));
+                }
+                Action::Solo(kind, lane) => {
+                    return Some(Ok(Item::Solo(Solo {
+                        kind,
+                        lane,
+                        time,
+                        data: data.unwrap_or_default(),
+                    })));
+                }
+            }
         }
+    }
+
+    /// The message, if the record is the second half of one.
+    #[inline(always)]
+    fn message(
+        &mut self,
+        line @ [icomm, rank, _]: [i32; 3],
+        time: f64,
+        kind: &RecordKind,
+    ) -> Result<Option<Message>> {
+        let (etype, peer, (tag, size)) = match kind {
+            RecordKind::Msg(it) => {
+                (it.etype, (it.remote_icomm, it.remote_rank), (Some(it.tag), Some(it.size)))
+            }
+            RecordKind::Raw(it) => (it.etype, (0, it.data), it.message()),
+            _ => return Ok(None),
+        };
+        if !matches!(etype, SEND | RECEIVE) {
+            return Ok(None);
+        }
+        let is_send = etype == SEND;
+        let ends = if is_send { [(icomm, rank), peer] } else { [peer, (icomm, rank)] };
+        let half = Half { is_send, lane: self.lane(line), time, size };
+        self.mailboxes.post(Channel { ends, tag }, half)
     }
 
     /// A rank that no `comm` record explains is kept apart, as if its communicator were a world.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::KindId;
+use crate::analysis::table;
 use crate::clog::WorldRank;
 use crate::name::Name;
 
@@ -37,7 +38,14 @@ pub struct Lane {
 }
 
 impl Lane {
+    /// The lane and one more number, as a key.
+    #[inline(always)]
+    pub(crate) fn key(self, more: i32) -> u128 {
+        table::key([self.process.world, self.process.rank, self.thread, more])
+    }
+
     /// A thread in a log that has one world.
+    #[inline]
     pub(super) fn new(rank: i32, thread: i32) -> Self {
         Self { process: WorldRank { world: 0, rank }, thread }
     }

@@ -2,18 +2,28 @@
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
+use std::hash::{Hash, Hasher};
 
 use foldhash::HashMap;
 
 use super::{Lane, MAX_OPEN, Message};
+use crate::analysis::table;
 use crate::error::{ErrorKind, Result};
 
 /// What MPI matches a message by. Threads take no part in it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Channel {
     /// The communicator and the rank of the sender and of the receiver.
     pub(super) ends: [(i32, i32); 2],
     pub(super) tag: Option<i32>,
+}
+
+impl Hash for Channel {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [(a, b), (c, d)] = self.ends;
+        state.write_u128(table::key([a ^ self.tag.unwrap_or(0).rotate_left(16), b, c, d]));
+    }
 }
 
 /// A send or a receive.
@@ -34,7 +44,7 @@ pub(super) struct Mailboxes {
 
 impl Mailboxes {
     /// The message, if `half` completes one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn post(&mut self, channel: Channel, half: Half) -> Result<Option<Message>> {
         match self.waiting.entry(channel) {
             Entry::Occupied(mut entry) if entry.get().0.is_send != half.is_send => {

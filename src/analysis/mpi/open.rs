@@ -1,8 +1,7 @@
 //! The states that are open on each lane, and the time that each has had to itself.
 
-use foldhash::HashMap;
-
 use super::{KindId, Lane, MAX_OPEN, MAX_PAIRS, State};
+use crate::analysis::table::Table;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 
@@ -30,7 +29,7 @@ struct PairState {
 }
 
 /// An open state, in a list with the others of its lane. Any of them can end first.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Node {
     pair: Pair,
     kind: KindId,
@@ -41,21 +40,20 @@ struct Node {
     start: f64,
     exclusive: f64,
     counted_before: f64,
-    data: Name<32>,
 }
 
 pub(super) struct OpenStates {
-    stacks: Vec<Stack>,
-    stack_of: HashMap<Lane, u32>,
-    pairs: Vec<PairState>,
-    pair_of: HashMap<(Lane, i32), Pair>,
+    stacks: Table<u128, Stack>,
+    pairs: Table<u128, PairState>,
     nodes: Vec<Node>,
+    /// The values of each node, which few have.
+    data: Vec<Name<32>>,
     free: Vec<Opened>,
 }
 
 impl OpenStates {
     pub(super) fn new() -> Self {
-        let (stack_of, pair_of, data) = Default::default();
+        let (stacks, pairs, free) = Default::default();
         let (pair, kind) = (Pair(0), KindId(0));
         let none = Node {
             pair,
@@ -66,77 +64,70 @@ impl OpenStates {
             start: 0.0,
             exclusive: 0.0,
             counted_before: 0.0,
-            data,
         };
-        Self { stacks: vec![], stack_of, pairs: vec![], pair_of, nodes: vec![none], free: vec![] }
+        Self { stacks, pairs, nodes: vec![none], data: vec![Name::default()], free }
     }
 
     /// The pair for the states on `lane` that go by the number `state`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pair(&mut self, lane: Lane, state: i32) -> Result<Pair> {
-        if let Some(&pair) = self.pair_of.get(&(lane, state)) {
-            return Ok(pair);
+        match self.pairs.find(lane.key(state)) {
+            Some(index) => Ok(Pair(index)),
+            None => self.new_pair(lane, state),
         }
-        if self.pairs.len() == MAX_PAIRS {
+    }
+
+    #[cold]
+    fn new_pair(&mut self, lane: Lane, state: i32) -> Result<Pair> {
+        if self.pairs.values().len() == MAX_PAIRS {
             return Err(ErrorKind::limit(MAX_PAIRS, "pairs of a thread and a kind of state").into());
         }
-        let stack = *self.stack_of.entry(lane).or_insert_with(|| {
-            self.stacks.push(Stack { lane, top: 0, clock: f64::NEG_INFINITY });
-            self.stacks.len() as u32 - 1
-        });
-        let pair = Pair(self.pairs.len() as u32);
-        self.pairs.push(PairState { stack, latest: 0, counted: 0.0, last_end: f64::NEG_INFINITY });
-        self.pair_of.insert((lane, state), pair);
-        Ok(pair)
+        let stack =
+            self.stacks.place(lane.key(0), || Stack { lane, top: 0, clock: f64::NEG_INFINITY });
+        let pair = PairState { stack, latest: 0, counted: 0.0, last_end: f64::NEG_INFINITY };
+        Ok(Pair(self.pairs.insert(lane.key(state), pair)))
+    }
+
+    /// Makes room for one more open state.
+    #[cold]
+    fn grow(&mut self) -> Result<Opened> {
+        if self.nodes.len() > MAX_OPEN {
+            return Err(ErrorKind::limit(MAX_OPEN, "open states").into());
+        }
+        self.nodes.push(self.nodes[0]);
+        self.data.push(Name::default());
+        Ok(self.nodes.len() as Opened - 1)
+    }
+
+    /// The values of an open state, which start out empty.
+    #[inline(always)]
+    pub(super) fn data(&mut self, opened: Opened) -> &mut Name<32> {
+        &mut self.data[opened as usize]
     }
 
     /// A small number for the pair's lane.
     #[inline]
     pub(super) fn lane_index(&self, pair: Pair) -> usize {
-        self.pairs[pair.0 as usize].stack as usize
+        self.pairs[pair.0].stack as usize
     }
 
     /// The innermost open state of the pair, provided that its states have always ended in that order.
     #[inline]
     pub(super) fn innermost(&self, pair: Pair) -> Option<Opened> {
-        Some(self.pairs[pair.0 as usize].latest).filter(|&opened| opened != 0)
+        Some(self.pairs[pair.0].latest).filter(|&opened| opened != 0)
     }
 
     #[inline(always)]
-    pub(super) fn open(
-        &mut self,
-        id: Pair,
-        kind: KindId,
-        start: f64,
-        data: Name<32>,
-    ) -> Result<Opened> {
-        let pair = &mut self.pairs[id.0 as usize];
-        let stack = &mut self.stacks[pair.stack as usize];
-        let (below, outer, counted_before) = (stack.top, pair.latest, pair.counted);
-        let node = Node {
-            pair: id,
-            kind,
-            below,
-            above: 0,
-            outer,
-            start,
-            exclusive: 0.0,
-            counted_before,
-            data,
-        };
+    pub(super) fn open(&mut self, id: Pair, kind: KindId, start: f64) -> Result<Opened> {
         let opened = match self.free.pop() {
-            Some(opened) => {
-                self.nodes[opened as usize] = node;
-                opened
-            }
-            None if self.nodes.len() > MAX_OPEN => {
-                return Err(ErrorKind::limit(MAX_OPEN, "open states").into());
-            }
-            None => {
-                self.nodes.push(node);
-                self.nodes.len() as Opened - 1
-            }
+            Some(opened) => opened,
+            None => self.grow()?,
         };
+        let pair = &mut self.pairs[id.0];
+        let stack = &mut self.stacks[pair.stack];
+        let (below, outer, counted_before) = (stack.top, pair.latest, pair.counted);
+        self.nodes[opened as usize] =
+            Node { pair: id, kind, below, above: 0, outer, start, exclusive: 0.0, counted_before };
         let under = &mut self.nodes[below as usize];
         under.exclusive += stack.advance(start);
         (under.above, stack.top, pair.latest) = (opened, opened, opened);
@@ -147,8 +138,8 @@ impl OpenStates {
     pub(super) fn close(&mut self, opened: Opened, end: f64) -> State {
         let Node { pair, kind, below, above, outer, start, counted_before, .. } =
             self.nodes[opened as usize];
-        let pair = &mut self.pairs[pair.0 as usize];
-        let stack = &mut self.stacks[pair.stack as usize];
+        let pair = &mut self.pairs[pair.0];
+        let stack = &mut self.stacks[pair.stack];
         self.nodes[stack.top as usize].exclusive += stack.advance(end);
         (self.nodes[below as usize].above, self.nodes[above as usize].below) = (above, below);
         stack.top = if above == 0 { below } else { stack.top };
@@ -158,7 +149,7 @@ impl OpenStates {
         let uncounted = (end - start) - (pair.counted - counted_before);
         let inclusive = larger(larger(uncounted, end - larger(pair.last_end, start)), 0.0);
         (pair.latest, pair.counted, pair.last_end) = (outer, pair.counted + inclusive, end);
-        let node = &mut self.nodes[opened as usize];
+        let node = &self.nodes[opened as usize];
         State {
             kind,
             lane: stack.lane,
@@ -166,13 +157,13 @@ impl OpenStates {
             end,
             inclusive,
             exclusive: node.exclusive,
-            data: std::mem::take(&mut node.data),
+            data: std::mem::take(&mut self.data[opened as usize]),
         }
     }
 
     /// The lane, kind and start of every state that is still open.
     pub(super) fn unfinished(&self) -> impl Iterator<Item = (Lane, KindId, f64)> {
-        self.stacks.iter().flat_map(|stack| {
+        self.stacks.values().iter().flat_map(|stack| {
             let down = std::iter::successors(Some(stack.top), |&opened| {
                 Some(self.nodes[opened as usize].below)
             });

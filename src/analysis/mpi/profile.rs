@@ -2,26 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-
 use super::{Item, KindId, Lane, Legend};
+use crate::analysis::table::Table;
 use crate::clog::WorldRank;
 use crate::name::Name;
 
 /// Adds up the [`Item`]s of a trace.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
-    /// Each kind's totals on each lane, and their span. Messages and solo events have no kind here.
-    cells: HashMap<(Lane, Option<KindId>), Cell>,
-    traffic: HashMap<[WorldRank; 2], (u64, u64)>,
+    /// By lane and kind.
+    states: Table<u128, (Lane, KindId, Times, Span)>,
+    /// By the two lanes, with the span of each end.
+    traffic: Table<(u128, u128), ([Lane; 2], Traffic, [Span; 2])>,
+    /// What solo events and unmatched halves add to each lane's span.
+    others: Table<u128, (Lane, Span)>,
     unmatched: u64,
 }
 
-#[derive(Clone, Debug)]
-struct Cell {
-    times: Times,
-    first: f64,
-    last: f64,
+/// The first time and the last.
+#[derive(Clone, Copy, Debug)]
+struct Span(f64, f64);
+
+impl Span {
+    const EMPTY: Self = Self(f64::INFINITY, f64::NEG_INFINITY);
+
+    #[inline(always)]
+    fn cover(&mut self, first: f64, last: f64) {
+        self.0 = if first < self.0 { first } else { self.0 };
+        self.1 = if last > self.1 { last } else { self.1 };
+    }
 }
 
 /// What a [`Profile`] found. Times are seconds.
@@ -119,55 +128,72 @@ impl Profile {
     /// Counts one item.
     #[inline]
     pub fn add(&mut self, item: &Item) {
-        match item {
-            Item::State(it) => {
-                let times = Times { count: 1, inclusive: it.inclusive, exclusive: it.exclusive };
-                self.cell(it.lane, Some(it.kind), it.start, it.end).times.add(times);
+        let (lane, time) = match *item {
+            Item::State(ref it) => {
+                let new = || (it.lane, it.kind, Times::default(), Span::EMPTY);
+                let (_, _, times, span) = self.states.entry(it.lane.key(it.kind.0 as i32), new);
+                times.add(Times { count: 1, inclusive: it.inclusive, exclusive: it.exclusive });
+                return span.cover(it.start, it.end);
             }
-            Item::Message(it) => {
-                self.cell(it.from, None, it.sent, it.sent);
-                self.cell(it.to, None, it.received, it.received);
-                let (messages, bytes) =
-                    self.traffic.entry([it.from.process, it.to.process]).or_default();
-                *messages += 1;
-                *bytes += it.size.map_or(0, |size| size.max(0) as u64);
+            Item::Message(ref it) => {
+                let none =
+                    Traffic { from: it.from.process, to: it.to.process, messages: 0, bytes: 0 };
+                let new = || ([it.from, it.to], none, [Span::EMPTY; 2]);
+                let (_, traffic, spans) = self.traffic.entry((it.from.key(0), it.to.key(0)), new);
+                traffic.messages += 1;
+                traffic.bytes += it.size.map_or(0, |size| size.max(0) as u64);
+                spans[0].cover(it.sent, it.sent);
+                return spans[1].cover(it.received, it.received);
             }
-            Item::Solo(it) => _ = self.cell(it.lane, None, it.time, it.time),
+            Item::Solo(ref it) => (it.lane, it.time),
             Item::Unmatched(it) => {
-                self.cell(it.lane, None, it.time, it.time);
                 self.unmatched += 1;
+                (it.lane, it.time)
             }
-        }
-    }
-
-    #[inline(always)]
-    fn cell(&mut self, lane: Lane, kind: Option<KindId>, first: f64, last: f64) -> &mut Cell {
-        let cell =
-            self.cells.entry((lane, kind)).or_insert(Cell { times: Times::default(), first, last });
-        (cell.first, cell.last) = (cell.first.min(first), cell.last.max(last));
-        cell
+        };
+        self.others.entry(lane.key(0), || (lane, Span::EMPTY)).1.cover(time, time);
     }
 
     /// The totals so far. `legend` is that of the trace that the items came from.
     pub fn report(&self, legend: &Legend) -> Report {
-        let mut lanes = BTreeMap::new();
+        let mut lanes = BTreeMap::<Lane, (Span, f64)>::new();
+        let mut add = |lane, Span(first, last), in_mpi| {
+            let (span, total) = lanes.entry(lane).or_insert((Span::EMPTY, 0.0));
+            span.cover(first, last);
+            *total += in_mpi;
+        };
         let mut states = BTreeMap::<&Name<32>, BTreeMap<Lane, Times>>::new();
-        for (&(lane, kind), cell) in self.cells.iter().collect::<BTreeMap<_, _>>() {
-            let (start, end) = (cell.first, cell.last);
-            let it = lanes.entry(lane).or_insert(LaneTimes {
+        let mut is_mpi = BTreeMap::new();
+        for &(lane, id, times, span) in self.states.values() {
+            let Some(kind) = legend.get(id) else { continue };
+            add(
                 lane,
-                start,
-                end,
-                in_mpi: 0.0,
-                outside_mpi: 0.0,
-            });
-            (it.start, it.end) = (it.start.min(start), it.end.max(end));
-            if let Some(kind) = kind.and_then(|kind| legend.get(kind)) {
-                it.in_mpi += if kind.is_mpi() { cell.times.exclusive } else { 0.0 };
-                states.entry(&kind.name).or_default().entry(lane).or_default().add(cell.times);
-            }
-            it.outside_mpi = (it.end - it.start - it.in_mpi).max(0.0);
+                span,
+                if *is_mpi.entry(id).or_insert_with(|| kind.is_mpi()) {
+                    times.exclusive
+                } else {
+                    0.0
+                },
+            );
+            states.entry(&kind.name).or_default().entry(lane).or_default().add(times);
         }
+        let mut traffic = BTreeMap::new();
+        for &(ends, it, spans) in self.traffic.values() {
+            ends.into_iter().zip(spans).for_each(|(lane, span)| add(lane, span, 0.0));
+            let total =
+                traffic.entry((it.from, it.to)).or_insert(Traffic { messages: 0, bytes: 0, ..it });
+            (total.messages, total.bytes) = (total.messages + it.messages, total.bytes + it.bytes);
+        }
+        self.others.values().iter().for_each(|&(lane, span)| add(lane, span, 0.0));
+
+        let lane = |(lane, (Span(start, end), in_mpi)): (_, (_, f64))| LaneTimes {
+            lane,
+            start,
+            end,
+            in_mpi,
+            outside_mpi: (end - start - in_mpi).max(0.0),
+        };
+        let lanes: Vec<_> = lanes.into_iter().map(lane).collect();
         let state = |(name, on): (&Name<32>, BTreeMap<Lane, Times>)| {
             let mut total = Times::default();
             on.values().for_each(|&times| total.add(times));
@@ -176,20 +202,12 @@ impl Profile {
         };
         let mut states: Vec<_> = states.into_iter().map(state).collect();
         states.sort_by(|a, b| b.total.exclusive.total_cmp(&a.total.exclusive));
-        let traffic = self.traffic.iter().map(|(&[from, to], &(messages, bytes))| Traffic {
-            from,
-            to,
-            messages,
-            bytes,
-        });
-        let mut traffic: Vec<_> = traffic.collect();
-        traffic.sort_by_key(|it| (it.from, it.to));
-        let imbalance = imbalance(lanes.values().map(|lane| lane.outside_mpi), lanes.len());
+        let imbalance = imbalance(lanes.iter().map(|lane| lane.outside_mpi), lanes.len());
         Report {
-            lanes: lanes.into_values().collect(),
+            lanes,
             imbalance,
             states,
-            traffic,
+            traffic: traffic.into_values().collect(),
             unmatched: self.unmatched,
         }
     }

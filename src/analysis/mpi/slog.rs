@@ -28,7 +28,7 @@ struct Meaning {
 
 pub(super) struct Slog1<R> {
     records: IntoRecords<R>,
-    meanings: HashMap<(u16, Bebits), Meaning>,
+    meanings: HashMap<u32, Meaning>,
     /// The rank of each node's thread, where it is not the node's number.
     ranks: HashMap<(u16, u32), i32>,
     horizon: f64,
@@ -67,7 +67,7 @@ impl<R: Read> Slog1<R> {
             self.horizon = self.records.reader().frame_start();
             sweep.advance(self.horizon)?;
         }
-        let meaning = match self.meanings.get(&(record.intvltype, record.bebits)) {
+        let meaning = match self.meanings.get(&record.bebits.key(record.intvltype)) {
             Some(&meaning) => meaning,
             None => self.learn(record.intvltype, record.bebits, legend)?,
         };
@@ -114,7 +114,7 @@ impl<R: Read> Slog1<R> {
             tag,
             size,
         };
-        self.meanings.insert((intvltype, bebits), meaning);
+        self.meanings.insert(bebits.key(intvltype), meaning);
         Ok(meaning)
     }
 }
@@ -122,14 +122,17 @@ impl<R: Read> Slog1<R> {
 /// All the arguments, big-endian, as the type letter `d` reads them.
 #[inline(always)]
 fn packed(record: &Record) -> Name<32> {
-    let (mut bytes, mut len) = ([[0; 4]; 8], 0);
-    for word in record.args().flatten() {
-        let Some(slot) = bytes.get_mut(len) else {
-            return record.args().flatten().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>()
-                [..]
-                .into();
-        };
-        (*slot, len) = (word.to_be_bytes(), len + 1);
+    let mut lists = record.args();
+    match (lists.next(), lists.next()) {
+        (Some(words), None) if words.len() <= 8 => {
+            let mut bytes = [0; 32];
+            // A loop of fixed length has no branch to mispredict.
+            for (index, slot) in bytes.as_chunks_mut().0.iter_mut().enumerate() {
+                *slot = words.get(index).unwrap_or(&0).to_be_bytes();
+            }
+            Name::within(bytes, 4 * words.len())
+        }
+        _ => record.args().flatten().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>()[..]
+            .into(),
     }
-    Name::prefix(bytes.as_flattened(), 4 * len)
 }

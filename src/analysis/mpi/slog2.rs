@@ -85,9 +85,9 @@ impl<R: Read> Slog2<R> {
             }
             [first, .., last] => {
                 let value = |index: Option<usize>| {
-                    Values::by_letters(&meaning.types, info)
+                    let mut values = Values::by_letters(&meaning.types, info);
+                    std::iter::from_fn(|| values.next_that_fits())
                         .nth(index?)?
-                        .ok()?
                         .as_i64()?
                         .try_into()
                         .ok()

@@ -1,12 +1,14 @@
 //! Nesting for the SLOG formats, whose states come whole and only roughly in order.
 
-use std::cmp::Ordering;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 
 use super::open::{OpenStates, Opened, Pair};
 use super::{Item, KindId, Lane, MAX_OPEN};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::name::Name;
+
+/// The most states that one lane can have open. Each that does not nest is put in place among them.
+const MAX_DEPTH: usize = 1 << 16;
 
 struct Whole {
     start: f64,
@@ -16,51 +18,24 @@ struct Whole {
     data: Name<32>,
 }
 
-/// The end of an open state. The greatest is the next to come: the earliest, and then the innermost.
-#[derive(PartialEq)]
-struct End {
-    time: f64,
-    order: u64,
-    opened: Opened,
-}
-
-impl Eq for End {}
-
-impl Ord for End {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.time.total_cmp(&self.time).then(self.order.cmp(&other.order))
-    }
-}
-
-impl PartialOrd for End {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
 /// Sorts states by their starts, then opens and closes them as if they came from an event log.
 pub(super) struct Sweep {
     waiting: Vec<Whole>,
+    /// The starts of those that wait, as integers that sort alike, each with its index.
+    order: Vec<(i64, u32)>,
+    later: Vec<Whole>,
     /// How many were left waiting by the last sort.
     carried: usize,
     open: OpenStates,
-    ends: Vec<BinaryHeap<End>>,
-    opened: u64,
+    /// The ends of each lane's open states. The last is the next to come.
+    ends: Vec<VecDeque<(f64, Opened)>>,
     pub(super) done: VecDeque<Item>,
 }
 
 impl Sweep {
     pub(super) fn new() -> Self {
-        Self {
-            waiting: vec![],
-            carried: 0,
-            open: OpenStates::new(),
-            ends: vec![],
-            opened: 0,
-            done: VecDeque::new(),
-        }
+        let (waiting, order, later, ends, done) = Default::default();
+        Self { waiting, order, later, carried: 0, open: OpenStates::new(), ends, done }
     }
 
     #[inline(always)]
@@ -88,20 +63,51 @@ impl Sweep {
         if self.waiting.len() < 2 * self.carried {
             return Ok(());
         }
-        self.waiting.sort_by(|a, b| a.start.total_cmp(&b.start).then(b.end.total_cmp(&a.end)));
-        let ready = self.waiting.partition_point(|state| state.start < horizon);
-        self.carried = self.waiting.len() - ready;
-        for Whole { start, end, pair, kind, data } in self.waiting.drain(..ready) {
+        self.sort();
+        for &(_, index) in &self.order {
+            let whole = &mut self.waiting[index as usize];
+            let Whole { start, end, pair, kind, .. } = *whole;
+            if start >= horizon {
+                self.later.push(Whole { data: std::mem::take(&mut whole.data), ..*whole });
+                continue;
+            }
             let lane = self.open.lane_index(pair);
             if lane >= self.ends.len() {
-                self.ends.resize_with(lane + 1, BinaryHeap::new);
+                self.ends.resize_with(lane + 1, VecDeque::new);
             }
-            close_until(start, &mut self.ends[lane], &mut self.open, &mut self.done);
-            let opened = self.open.open(pair, kind, start, data)?;
-            self.opened += 1;
-            self.ends[lane].push(End { time: end, order: self.opened, opened });
+            let ends = &mut self.ends[lane];
+            close_until(start, ends, &mut self.open, &mut self.done);
+            let opened = self.open.open(pair, kind, start)?;
+            std::mem::swap(self.open.data(opened), &mut whole.data);
+            match ends.back() {
+                _ if ends.len() == MAX_DEPTH => {
+                    return Err(ErrorKind::limit(MAX_DEPTH, "open states on one thread").into());
+                }
+                Some(&(outer, _)) if outer < end => {
+                    ends.insert(ends.partition_point(|it| it.0 >= end), (end, opened))
+                }
+                _ => ends.push_back((end, opened)),
+            }
         }
+        self.waiting.clear();
+        self.waiting.append(&mut self.later);
+        self.carried = self.waiting.len();
         Ok(())
+    }
+
+    /// Of states that start together, the outer comes first.
+    fn sort(&mut self) {
+        let key = |time: f64| {
+            let bits = (time + 0.0).to_bits().cast_signed();
+            bits ^ (bits >> 63 & i64::MAX)
+        };
+        self.order.clear();
+        self.order
+            .extend(self.waiting.iter().zip(0..).map(|(whole, index)| (key(whole.start), index)));
+        self.order.sort_by_key(|&(start, _)| start);
+        for equal in self.order.chunk_by_mut(|a, b| a.0 == b.0).filter(|equal| equal.len() > 1) {
+            equal.sort_by_key(|&(_, index)| !key(self.waiting[index as usize].end));
+        }
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {
@@ -117,13 +123,12 @@ impl Sweep {
 #[inline(always)]
 fn close_until(
     time: f64,
-    ends: &mut BinaryHeap<End>,
+    ends: &mut VecDeque<(f64, Opened)>,
     open: &mut OpenStates,
     done: &mut VecDeque<Item>,
 ) {
-    while ends.peek().is_some_and(|end| end.time <= time)
-        && let Some(end) = ends.pop()
-    {
-        done.push_back(Item::State(open.close(end.opened, end.time)));
+    while let Some(&(end, opened)) = ends.back().filter(|(end, _)| *end <= time) {
+        ends.pop_back();
+        done.push_back(Item::State(open.close(opened, end)));
     }
 }

@@ -20,6 +20,7 @@
 //! # Ok::<(), tracenom::Error>(())
 //! ```
 
+mod chains;
 mod interval;
 pub(crate) mod steps;
 mod stream;

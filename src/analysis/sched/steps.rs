@@ -1,7 +1,9 @@
 //! The events that change a thread's state, in order of time, with the gaps between them marked.
 
 use std::collections::VecDeque;
+use std::mem::take;
 
+use super::chains::Chains;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 use crate::sched::{Context, Event, EventKind, Stack, StateKind, Timestamp};
@@ -13,14 +15,12 @@ const REORDER_STEPS: usize = 64;
 const MAX_DISORDER: u64 = 100_000_000;
 
 /// Linux allows 8192.
-const MAX_CPUS: usize = 1 << 14;
+pub(super) const MAX_CPUS: usize = 1 << 14;
 
 const ONLY_COUNTS: &str =
     "this trace's clock only counts and tells no time: record with the clock `local` or `mono`";
 const NO_TIMES: &str =
     "this trace has no times: print it with `funcgraph-abstime`, or with perf's field `time`";
-const ONLY_SWITCH_OUTS: &str = "this trace has the switch-outs of some threads but not their switch-ins, \
-    as a per-process recording does: record all CPUs, as `perf record -a` does";
 
 pub(crate) struct Step {
     pub(crate) time: u64,
@@ -84,54 +84,38 @@ pub(crate) struct Gap {
     pub(crate) running: Option<i32>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Cpu {
-    /// What a gap would start from, as of the last step given out.
-    last: Gap,
-    /// The line of the last event read, if it was a switch. A stack record belongs to that.
-    switch_line: Option<u64>,
-}
-
 pub(crate) struct Steps<I> {
     events: Option<I>,
     held: VecDeque<Step>,
-    cpus: Vec<Cpu>,
+    /// Whether the first of them has been given out. It stays where it is, which saves a move.
+    is_lent: bool,
+    /// For each CPU, the line of its last event if that was a switch. A stack record belongs to it.
+    switch_lines: Vec<Option<u64>>,
     latest: u64,
-    switches: u64,
-    breaks: u64,
-    /// Whether a break in a chain can be put down to lost events, or idle tasks are recorded.
-    is_system_wide: bool,
-    /// With no CPU column: the threads that were switched to and not yet from.
-    running: foldhash::HashSet<i32>,
+    chains: Chains,
 }
 
 impl<I: Iterator<Item = Result<Event>>> Steps<I> {
     pub(crate) fn new(events: I) -> Self {
-        let (held, running) = Default::default();
-        Self {
-            events: Some(events),
-            held,
-            cpus: vec![],
-            latest: 0,
-            switches: 0,
-            breaks: 0,
-            is_system_wide: false,
-            running,
-        }
+        let (held, switch_lines, chains) = Default::default();
+        Self { events: Some(events), held, is_lent: false, switch_lines, latest: 0, chains }
     }
 
     /// Whether there are no more steps.
     pub(crate) fn is_drained(&self) -> bool {
-        self.events.is_none() && self.held.is_empty()
+        self.events.is_none() && self.held.len() <= self.is_lent.into()
     }
 
     #[inline(always)]
-    pub(crate) fn next(&mut self) -> Result<Option<Step>> {
+    pub(crate) fn next(&mut self) -> Result<Option<&mut Step>> {
+        if take(&mut self.is_lent) {
+            self.held.pop_front();
+        }
         while self.held.len() <= REORDER_STEPS
             && let Some(events) = &mut self.events
         {
             match events.next() {
-                Some(Ok(event)) => self.hold(event).inspect_err(|_| self.events = None)?,
+                Some(Ok(ref mut event)) => self.hold(event).inspect_err(|_| self.events = None)?,
                 Some(Err(error)) => {
                     // The line may have been anyone's wake-up.
                     let line = error.position().and_then(|position| position.line).unwrap_or(0);
@@ -145,62 +129,78 @@ impl<I: Iterator<Item = Result<Event>>> Steps<I> {
                 None => self.events = None,
             }
         }
-        let Some(mut step) = self.held.pop_front() else { return self.finish().map(|()| None) };
-        self.follow_chain(&mut step);
+        let Some(step) = self.held.front_mut() else { return self.chains.finish().map(|()| None) };
+        self.is_lent = true;
+        self.chains.follow(step);
         Ok(Some(step))
     }
 
     #[inline(always)]
-    fn hold(&mut self, event: Event) -> Result<()> {
-        let Event { line, time, cpu, comm, tid, tgid, flags, kind, stack, .. } = event;
-        let is_switch = matches!(kind, EventKind::Switch(_));
+    fn hold(&mut self, event: &mut Event) -> Result<()> {
+        let Event { line, cpu, tid, .. } = *event;
         if let Some(cpu) = cpu {
-            if cpu as usize >= self.cpus.len() {
+            if cpu as usize >= self.switch_lines.len() {
                 self.add_cpu(cpu)?;
             }
-            let switch_line = &mut self.cpus[cpu as usize].switch_line;
-            if matches!(kind, EventKind::Stack) {
+            let switch_line = &mut self.switch_lines[cpu as usize];
+            if matches!(event.kind, EventKind::Stack) {
                 let switch_line = *switch_line;
-                self.attach(switch_line, stack);
+                self.attach(switch_line, take(&mut event.stack));
                 return Ok(());
             }
-            *switch_line = is_switch.then_some(line);
+            *switch_line = matches!(event.kind, EventKind::Switch(_)).then_some(line);
         }
-        let wake = |phase, it: crate::sched::Wakeup| {
-            let context = flags.map_or(Context::Unknown, |flags| flags.context());
-            let task = Task { tid: it.pid, prio: it.prio, comm: it.comm };
-            What::Wake { phase, task, target: it.target_cpu, context, by: tid, by_comm: comm }
+        let time = || match event.time {
+            Some(Timestamp::Nanos(time)) => Ok(time),
+            Some(Timestamp::Ticks(_)) => Err(ErrorKind::Unsuitable(ONLY_COUNTS)),
+            None => Err(ErrorKind::Unsuitable(NO_TIMES)),
         };
-        let what = match kind {
-            EventKind::Switch(it) => What::Switch {
-                tgid: tgid.filter(|_| tid == Some(it.prev_pid)),
+        // Each arm pushes a step of its own, which is then built where it goes.
+        macro_rules! push {
+            ($what:expr) => {{
+                let time = time()?;
+                self.held.push_back(Step { time, line, cpu, what: $what });
+                time
+            }};
+        }
+        let phase = match event.kind {
+            EventKind::Waking(_) => Phase::Waking,
+            EventKind::Wakeup(_) => Phase::Wakeup,
+            _ => Phase::New,
+        };
+        let time = match &mut event.kind {
+            EventKind::Switch(it) => push!(What::Switch {
+                tgid: event.tgid.filter(|_| tid == Some(it.prev_pid)),
                 state: it.prev_state.kind(),
                 in_kernel: it.prev_state.is_preempted(),
-                prev: Task { tid: it.prev_pid, prio: it.prev_prio, comm: it.prev_comm },
-                next: Task { tid: it.next_pid, prio: it.next_prio, comm: it.next_comm },
-                stack,
+                prev: Task { tid: it.prev_pid, prio: it.prev_prio, comm: take(&mut it.prev_comm) },
+                next: Task { tid: it.next_pid, prio: it.next_prio, comm: take(&mut it.next_comm) },
+                stack: take(&mut event.stack),
                 gap: None,
-            },
-            EventKind::Waking(it) => wake(Phase::Waking, it),
-            EventKind::Wakeup(it) if it.success != Some(false) => wake(Phase::Wakeup, it),
-            EventKind::WakeupNew(it) => wake(Phase::New, it),
-            EventKind::ProcessFork(it) => What::Fork { child: it.child_pid },
+            }),
+            EventKind::Waking(it) | EventKind::Wakeup(it) | EventKind::WakeupNew(it)
+                if it.success != Some(false) =>
+            {
+                push!(What::Wake {
+                    phase,
+                    task: Task { tid: it.pid, prio: it.prio, comm: take(&mut it.comm) },
+                    target: it.target_cpu,
+                    context: event.flags.map_or(Context::Unknown, |flags| flags.context()),
+                    by: tid,
+                    by_comm: take(&mut event.comm),
+                })
+            }
+            EventKind::ProcessFork(it) => push!(What::Fork { child: it.child_pid }),
             EventKind::ProcessExec(it) if it.pid != it.old_pid => {
-                What::Exec { tid: it.pid, old_tid: it.old_pid }
+                push!(What::Exec { tid: it.pid, old_tid: it.old_pid })
             }
             EventKind::Lost(_) => {
-                self.is_system_wide = true;
+                self.chains.is_system_wide = true;
                 self.push_last(line, cpu, What::Lost(Gap::default()));
                 return Ok(());
             }
             _ => return Ok(()),
         };
-        let time = match time {
-            Some(Timestamp::Nanos(time)) => time,
-            Some(Timestamp::Ticks(_)) => return Err(ErrorKind::Unsuitable(ONLY_COUNTS).into()),
-            None => return Err(ErrorKind::Unsuitable(NO_TIMES).into()),
-        };
-        self.held.push_back(Step { time, line, cpu, what });
         if time < self.latest {
             self.put_in_order();
         } else {
@@ -214,7 +214,8 @@ impl<I: Iterator<Item = Result<Event>>> Steps<I> {
         if cpu as usize >= MAX_CPUS {
             return Err(ErrorKind::limit(MAX_CPUS, "CPUs").into());
         }
-        self.cpus.resize(cpu as usize + 1, Cpu::default());
+        self.switch_lines.resize(cpu as usize + 1, None);
+        self.chains.cpus.resize(cpu as usize + 1, Gap::default());
         Ok(())
     }
 
@@ -252,44 +253,5 @@ impl<I: Iterator<Item = Result<Event>>> Steps<I> {
         };
         let later = self.held.iter().rev().take_while(is_later).count();
         self.held.insert(self.held.len() - later, step);
-    }
-
-    /// Checks that each switch leaves the thread that the CPU's last switch took.
-    #[inline(always)]
-    fn follow_chain(&mut self, step: &mut Step) {
-        let last = step.cpu.map(|cpu| &mut self.cpus[cpu as usize].last);
-        match (&mut step.what, last) {
-            (What::Switch { prev, next, gap, .. }, last) => {
-                self.switches += 1;
-                self.is_system_wide |= prev.tid == 0;
-                let Some(last) = last else { return self.follow_threads(prev.tid, next.tid) };
-                if last.running.is_some_and(|tid| tid != prev.tid) {
-                    (*gap, self.breaks) = (Some(*last), self.breaks + 1);
-                }
-                *last = Gap { since: step.time, running: Some(next.tid) };
-            }
-            (What::Lost(gap), Some(last)) => {
-                *gap = std::mem::replace(last, Gap { since: step.time, running: None })
-            }
-            (What::Restart, _) => self.cpus.iter_mut().for_each(|cpu| cpu.last = Gap::default()),
-            (_, Some(last)) => last.since = step.time,
-            (_, None) => {}
-        }
-    }
-
-    fn follow_threads(&mut self, prev: i32, next: i32) {
-        self.breaks += u64::from(!self.running.remove(&prev));
-        if self.running.len() < MAX_CPUS {
-            self.running.insert(next);
-        }
-    }
-
-    /// In a recording of all CPUs, breaks are rare unless events were lost.
-    fn finish(&mut self) -> Result<()> {
-        let breaks = std::mem::take(&mut self.breaks);
-        if !self.is_system_wide && breaks >= 2 && breaks > self.switches / 10 {
-            return Err(ErrorKind::Unsuitable(ONLY_SWITCH_OUTS).into());
-        }
-        Ok(())
     }
 }

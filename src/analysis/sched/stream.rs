@@ -48,8 +48,12 @@ impl<I: Iterator<Item = Result<Event>>> Intervals<I> {
             match steps.next() {
                 Ok(Some(step)) => self.timeline.apply(step),
                 Ok(None) => self.steps = None,
-                Err(error) if steps.is_drained() => (self.steps, self.last) = (None, Some(error)),
-                Err(error) => return Err(error),
+                Err(error) => {
+                    if !steps.is_drained() {
+                        return Err(error);
+                    }
+                    (self.steps, self.last) = (None, Some(error));
+                }
             }
             if self.timeline.live_threads() > MAX_LIVE_THREADS {
                 (self.steps, self.last) =

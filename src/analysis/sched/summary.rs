@@ -2,17 +2,14 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use hdrhistogram::Histogram;
 
 use super::{Activity, Interval, Thread};
+use crate::analysis::table::Table;
 
 /// Run time and waits for each thread. It holds one row for every thread that it has seen.
 #[derive(Clone, Debug, Default)]
-pub struct Summary {
-    rows: Vec<ThreadSummary>,
-    by_id: HashMap<u64, usize>,
-}
+pub struct Summary(Table<u64, ThreadSummary>);
 
 /// One row of a [`Summary`]. Times are nanoseconds, and only complete intervals count.
 #[derive(Clone, Debug)]
@@ -41,19 +38,18 @@ impl Summary {
     /// Counts one interval.
     #[inline]
     pub fn add(&mut self, interval: &Interval) {
-        let index = *self.by_id.entry(interval.thread.id).or_insert_with(|| {
+        let row = self.0.entry(interval.thread.id, || {
             let (thread, waits) = (interval.thread.clone(), WaitTimes::default());
-            self.rows.push(ThreadSummary {
+            ThreadSummary {
                 thread,
                 run_time: 0,
                 switches: 0,
                 blocked_time: 0,
                 waits,
                 incomplete: 0,
-            });
-            self.rows.len() - 1
+            }
         });
-        let (row, duration) = (&mut self.rows[index], interval.duration());
+        let duration = interval.duration();
         if !Arc::ptr_eq(&row.thread, &interval.thread) {
             row.thread = interval.thread.clone();
         }
@@ -72,12 +68,12 @@ impl Summary {
 
     /// The rows, in the order in which their threads were first seen.
     pub fn threads(&self) -> impl ExactSizeIterator<Item = &ThreadSummary> {
-        self.rows.iter()
+        self.0.values().iter()
     }
 
     /// How many intervals in all were left out for being incomplete.
     pub fn incomplete(&self) -> u64 {
-        self.rows.iter().map(|row| row.incomplete).sum()
+        self.0.values().iter().map(|row| row.incomplete).sum()
     }
 }
 

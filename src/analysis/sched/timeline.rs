@@ -79,19 +79,25 @@ impl Threads {
     /// The thread, which is new if it was not live.
     #[inline(always)]
     fn get(&mut self, key: Key, comm: &Name) -> &mut Live {
-        self.live.entry(key).or_insert_with(|| {
-            self.seen += 1;
-            let thread = Thread { id: self.seen - 1, tid: key.max(0) as i32, comm: comm.clone() };
-            Live { thread: thread.into(), prio: 0, open: None, pending: None }
-        })
+        if !self.live.contains_key(&key) {
+            self.add(key, comm);
+        }
+        self.live.get_mut(&key).expect("the thread was just added")
+    }
+
+    #[cold]
+    fn add(&mut self, key: Key, comm: &Name) {
+        let thread = Thread { id: self.seen, tid: key.max(0) as i32, comm: comm.clone() };
+        self.seen += 1;
+        self.live.insert(key, Live { thread: thread.into(), prio: 0, open: None, pending: None });
     }
 
     /// As `get`, with the name and priority brought up to date.
     #[inline(always)]
-    fn update(&mut self, key: Key, task: Task) -> &mut Live {
+    fn update(&mut self, key: Key, task: &Task) -> &mut Live {
         let live = self.get(key, &task.comm);
         if live.thread.comm != task.comm {
-            Arc::make_mut(&mut live.thread).comm = task.comm;
+            Arc::make_mut(&mut live.thread).comm = task.comm.clone();
         }
         live.prio = task.prio;
         live
@@ -104,27 +110,28 @@ impl Timeline {
     }
 
     #[inline(always)]
-    pub(super) fn apply(&mut self, Step { time, line, cpu, what }: Step) {
-        if let What::Switch { gap: Some(gap), .. } | What::Lost(gap) = what {
+    pub(super) fn apply(&mut self, step: &mut Step) {
+        let Step { time, line, cpu, ref mut what } = *step;
+        if let What::Switch { gap: Some(gap), .. } | What::Lost(gap) = *what {
             self.mark_gap(gap, cpu, Moment { time, line, gaps: self.gaps });
         }
         let now = Moment { time, line, gaps: self.gaps };
-        match what {
-            What::Switch { prev, state, in_kernel, next, stack, .. } => {
+        match *what {
+            What::Switch { ref prev, state, in_kernel, ref next, ref mut stack, .. } => {
                 let activity = match state {
                     StateKind::Exited => None,
                     StateKind::Runnable => Some(Activity::Runnable {
                         cause: Cause::Preempted { in_kernel },
                         cpu: None,
                     }),
-                    state => Some(Activity::Blocked { state, stack }),
+                    state => Some(Activity::Blocked { state, stack: std::mem::take(stack) }),
                 };
                 self.switch_out(prev, activity, cpu, now);
                 self.switch_in(next, cpu, now);
             }
-            What::Wake { phase, task, context, by, by_comm, .. } => {
+            What::Wake { phase, ref task, context, by, ref by_comm, .. } => {
                 self.wake(phase, task, now, |threads| {
-                    let mut thread = || Some(threads.get(key(by?, cpu)?, &by_comm).thread.clone());
+                    let mut thread = || Some(threads.get(key(by?, cpu)?, by_comm).thread.clone());
                     match context {
                         Context::Task => {
                             thread().map_or(Waker::UnknownContext(None), Waker::Thread)
@@ -175,7 +182,7 @@ impl Timeline {
     }
 
     #[inline(always)]
-    fn switch_out(&mut self, task: Task, next: Option<Activity>, cpu: Option<u32>, now: Moment) {
+    fn switch_out(&mut self, task: &Task, next: Option<Activity>, cpu: Option<u32>, now: Moment) {
         let Some(key) = key(task.tid, cpu) else { return };
         let live = self.threads.update(key, task);
         match live.open {
@@ -194,7 +201,7 @@ impl Timeline {
     }
 
     #[inline(always)]
-    fn switch_in(&mut self, task: Task, cpu: Option<u32>, now: Moment) {
+    fn switch_in(&mut self, task: &Task, cpu: Option<u32>, now: Moment) {
         let Some(key) = key(task.tid, cpu) else { return };
         let live = self.threads.update(key, task);
         // There was no `sched_wakeup`, or it came before the thread had left its CPU.
@@ -220,7 +227,7 @@ impl Timeline {
     fn wake(
         &mut self,
         phase: Phase,
-        task: Task,
+        task: &Task,
         now: Moment,
         waker: impl FnOnce(&mut Threads) -> Waker,
     ) {

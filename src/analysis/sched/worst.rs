@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::steps::MAX_CPUS;
 use super::{Activity, Interval, Thread};
 
 /// How many past slices are kept for each CPU, and for all together.
@@ -24,7 +25,8 @@ pub struct WorstWaits {
     waits_seen: u64,
     /// A wait must be longer than this to be kept, once `count` are.
     shortest: Option<u64>,
-    slices: HashMap<u32, VecDeque<Slice>>,
+    /// By CPU.
+    slices: Vec<VecDeque<Slice>>,
     slices_per_cpu: usize,
 }
 
@@ -85,15 +87,14 @@ impl WorstWaits {
             _ if !interval.is_complete => {}
             Activity::Running { cpu: Some(cpu) } => {
                 let Interval { start, end, prio, .. } = *interval;
-                let cpus = self.slices.len();
-                let slices = self.slices.entry(cpu).or_default();
+                if cpu as usize >= self.slices.len() {
+                    self.add_cpu(cpu);
+                }
+                let Some(slices) = self.slices.get_mut(cpu as usize) else { return };
                 if slices.len() >= self.slices_per_cpu {
                     slices.pop_front();
                 }
                 slices.push_back(Slice { start, end, thread: interval.thread.clone(), prio });
-                if self.slices.len() > cpus {
-                    self.share_slices();
-                }
             }
             Activity::Runnable { cpu, .. } if Some(interval.duration()) > self.shortest => {
                 self.keep(interval, cpu)
@@ -103,10 +104,11 @@ impl WorstWaits {
     }
 
     #[cold]
-    fn share_slices(&mut self) {
-        if self.slices_per_cpu * self.slices.len() > SLICES {
-            self.slices_per_cpu = (self.slices_per_cpu / 2).max(1);
-            for slices in self.slices.values_mut() {
+    fn add_cpu(&mut self, cpu: u32) {
+        self.slices.resize(MAX_CPUS.min(cpu as usize + 1), VecDeque::new());
+        while self.slices_per_cpu * self.slices.len() > SLICES {
+            self.slices_per_cpu /= 2;
+            for slices in &mut self.slices {
                 slices.drain(..slices.len().saturating_sub(self.slices_per_cpu));
                 slices.shrink_to_fit();
             }
@@ -116,7 +118,7 @@ impl WorstWaits {
     #[inline(never)]
     fn keep(&mut self, wait: &Interval, cpu: Option<u32>) {
         let mut holders = HashMap::<u64, Holder>::default();
-        let slices = cpu.and_then(|cpu| self.slices.get(&cpu)).into_iter().flatten().rev();
+        let slices = cpu.and_then(|cpu| self.slices.get(cpu as usize)).into_iter().flatten().rev();
         // A slice from after the wait belongs to an earlier recording in the same file.
         for slice in slices.take_while(|slice| slice.end > wait.start && slice.start <= wait.end) {
             let holder = || Holder { thread: slice.thread.clone(), prio: slice.prio, time: 0 };

@@ -11,7 +11,6 @@ use crate::clog::{
 };
 use crate::name::Name;
 use crate::parse::binary::{c_string, number, sized, take};
-use crate::parse::text::{skip_blanks, unsigned};
 use crate::parse::{Parsed, Rule, expected};
 
 /// The body of an event or a message, which are nearly all of a file. Any other type is a mismatch.
@@ -134,15 +133,16 @@ pub(in crate::clog) fn raw(input: &[u8]) -> Parsed<'_, RecRaw> {
 /// `42 640`, the string of a raw send or receive.
 #[inline]
 pub(in crate::clog) fn tag_and_size(text: &[u8]) -> (Option<i32>, Option<i32>) {
-    let signed = |input| {
-        let (digits, sign) = match skip_blanks(input) {
+    // The string is too short for whole words to pay.
+    fn signed(text: &[u8]) -> Option<(&[u8], i32)> {
+        let (digits, sign) = match text.trim_ascii_start() {
             [b'-', digits @ ..] => (digits, -1),
             [b'+', digits @ ..] | digits => (digits, 1),
         };
-        let (rest, magnitude) = unsigned::<i64>().run(digits).ok()?;
-        let value = i32::try_from(sign * magnitude).ok()?;
+        let (rest, magnitude) = nom::character::complete::u32::<_, ()>(digits).ok()?;
+        let value = i32::try_from(sign * i64::from(magnitude)).ok()?;
         matches!(rest, [] | [b' ', ..]).then_some((rest, value))
-    };
+    }
     let Some((rest, tag)) = signed(text) else { return (None, None) };
     (Some(tag), signed(rest).map(|(_, size)| size))
 }

@@ -45,8 +45,12 @@ struct Writer {
 
 impl Writer {
     #[inline(always)]
-    fn step(&mut self, Step { time, cpu, what, .. }: Step, sink: &mut Sink<'_>) -> Result<()> {
-        let cpu = match (cpu, &what) {
+    fn step(
+        &mut self,
+        &Step { time, cpu, ref what, .. }: &Step,
+        sink: &mut Sink<'_>,
+    ) -> Result<()> {
+        let cpu = match (cpu, what) {
             (Some(cpu), _) => cpu as usize,
             (None, What::Switch { .. }) => return Err(ErrorKind::Unsuitable(NO_CPUS).into()),
             (None, What::Restart) => return Err(ErrorKind::Unsuitable(RESTARTS).into()),
@@ -56,16 +60,16 @@ impl Writer {
             self.bundles.resize(cpu + 1, vec![]);
             self.running.resize(cpu + 1, None);
         }
-        match what {
-            What::Switch { prev, tgid, state, in_kernel, next, gap, .. } => {
+        match *what {
+            What::Switch { ref prev, tgid, state, in_kernel, ref next, gap, .. } => {
                 if let Some(gap) = gap {
                     self.end_slice(cpu, gap);
                 }
                 // Perfetto wants an unbroken chain, and shows the idle task as nothing.
                 if self.running[cpu].is_some_and(|(tid, _)| tid != prev.tid) {
-                    self.switch(cpu, time, &nobody(0), RUNNABLE, &prev);
+                    self.switch(cpu, time, &nobody(0), RUNNABLE, prev);
                 }
-                self.switch(cpu, time, &prev, state_bits(state, in_kernel), &next);
+                self.switch(cpu, time, prev, state_bits(state, in_kernel), next);
                 sink.exported.switches += 1;
                 if state == StateKind::Exited {
                     self.placed.remove(&prev.tid);
@@ -90,7 +94,7 @@ impl Writer {
                 }
             }
             // Perfetto takes a thread's wait from `sched_waking` alone.
-            What::Wake { phase, task, target, context, by, .. }
+            What::Wake { phase, ref task, target, context, by, .. }
                 if phase != Phase::Wakeup || !self.has_waking =>
             {
                 self.has_waking |= phase == Phase::Waking;

@@ -45,6 +45,12 @@ pub enum Bebits {
 }
 
 impl Bebits {
+    /// One number for this piece of an interval type.
+    #[inline(always)]
+    pub(crate) fn key(self, intvltype: u16) -> u32 {
+        u32::from(intvltype) << 2 | self as u32
+    }
+
     #[inline(always)]
     pub(in crate::slog) fn from_bits(bits: u32) -> Option<Self> {
         [Self::Middle, Self::Begin, Self::Final, Self::Whole].get(bits as usize).copied()
