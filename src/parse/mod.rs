@@ -5,6 +5,8 @@ pub(crate) mod pace;
 pub(crate) mod scan;
 pub(crate) mod text;
 
+use std::borrow::Cow;
+
 use nom::error::ParseError;
 use nom::{Err, IResult, Mode, OutputMode, PResult, Parser};
 
@@ -102,17 +104,21 @@ impl Mismatch {
             line if line.len() <= EXCERPT_BYTES => format!("`{}`", Escaped(line)),
             line => format!("`{}`...", Escaped(&line[..EXCERPT_BYTES])),
         };
-        if self.verbatim {
-            ErrorKind::syntax(format!("`{}`", Escaped(self.expected.trim().as_bytes())), found)
-        } else {
-            ErrorKind::syntax(self.expected, found)
-        }
+        ErrorKind::syntax(self.wanted(), found)
     }
 
     /// The error for a mismatch in binary data.
     pub(crate) fn in_binary(self, input: &[u8]) -> ErrorKind {
         let rest = &input[self.offset(input)..];
-        ErrorKind::syntax(self.expected, format_args!("bytes {:02x?}", &rest[..rest.len().min(8)]))
+        ErrorKind::syntax(self.wanted(), format_args!("bytes {:02x?}", &rest[..rest.len().min(8)]))
+    }
+
+    fn wanted(self) -> Cow<'static, str> {
+        match (self.verbatim, self.expected.trim()) {
+            (false, _) => self.expected.into(),
+            (true, "") => format!("`{}`", Escaped(self.expected.as_bytes())).into(),
+            (true, text) => format!("`{}`", Escaped(text.as_bytes())).into(),
+        }
     }
 }
 
@@ -131,5 +137,17 @@ impl ParseError<&[u8]> for Mismatch {
     #[inline(always)]
     fn or(self, other: Self) -> Self {
         if other.left < self.left { other } else { self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_expected_control_character_is_escaped_in_text_and_in_binary() {
+        let mismatch = Mismatch::of(text::literal("\n").run(b"1").unwrap_err());
+        assert_eq!(mismatch.in_text(b"1").to_string(), r"expected `\n`, found `1`");
+        assert_eq!(mismatch.in_binary(b"1").to_string(), r"expected `\n`, found bytes [31]");
     }
 }
