@@ -5,15 +5,21 @@ use tracenom::sched::EventKind;
 use tracenom_fuzz::{Trickle, drain};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (mut lines, mut switches) = (vec![], vec![]);
+    let (mut events, mut switches) = (vec![], vec![]);
     drain(SchedReader::new(bytes).events(), |event| {
         let _ = (event.fields().count(), event.stack.frames().count());
-        lines.push(event.line);
+        events.push(event.clone());
         if let EventKind::Switch(switch) = &event.kind {
             switches.push(switch.clone());
         }
     });
-    assert!(lines.is_sorted());
-    let alone = SchedReader::new(Trickle(bytes)).into_switches().flatten();
+    assert!(events.is_sorted_by_key(|event| event.line));
+    let alone = SchedReader::new(bytes).into_switches().flatten();
     assert_eq!(alone.map(|event| event.switch).collect::<Vec<_>>(), switches);
+
+    // With so little in its buffer, the grammar goes at the thorough pace.
+    let mut trickled = SchedReader::new(Trickle(bytes)).into_events().flatten();
+    for event in events.into_iter().map(Some).chain([None]) {
+        assert_eq!(trickled.next(), event);
+    }
 });

@@ -28,7 +28,14 @@ use crate::sched::Stack;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct FoldedStacks(HashMap<Name, HashMap<Box<[u8]>, u64>>);
+pub struct FoldedStacks(HashMap<Name, Blocked>);
+
+/// Nanoseconds by the text of the stack. Most traces have none, and `memcmp` is slow on an empty key.
+#[derive(Clone, Debug, Default)]
+struct Blocked {
+    without_stack: Option<u64>,
+    by_stack: HashMap<Box<[u8]>, u64>,
+}
 
 impl FoldedStacks {
     /// No stacks yet.
@@ -43,17 +50,18 @@ impl FoldedStacks {
         else {
             return;
         };
-        let comm = &interval.thread.comm;
-        match self.0.get_mut(comm).and_then(|stacks| stacks.get_mut(stack.text())) {
-            Some(nanos) => *nanos = nanos.saturating_add(interval.duration()),
-            None => {
-                _ = self
-                    .0
-                    .entry(comm.clone())
-                    .or_default()
-                    .insert(stack.text().into(), interval.duration())
-            }
-        }
+        let blocked = match self.0.get_mut(&interval.thread.comm) {
+            Some(blocked) => blocked,
+            None => self.0.entry(interval.thread.comm.clone()).or_default(),
+        };
+        let nanos = match stack.text() {
+            [] => blocked.without_stack.get_or_insert(0),
+            text => match blocked.by_stack.get_mut(text) {
+                Some(nanos) => nanos,
+                None => blocked.by_stack.entry(text.into()).or_default(),
+            },
+        };
+        *nanos = nanos.saturating_add(interval.duration());
     }
 
     /// Writes a line for each stack: the thread's name, its frames from the outermost, and the time
@@ -64,9 +72,13 @@ impl FoldedStacks {
     /// If `out` fails.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
         let mut lines = BTreeMap::<String, u64>::new();
-        for (comm, stacks) in &self.0 {
-            for (text, &nanos) in stacks {
-                let total = lines.entry(fold(comm, &Stack::new(text.clone()))).or_default();
+        for (comm, blocked) in &self.0 {
+            let stacks =
+                blocked.by_stack.iter().map(|(text, &nanos)| (Stack::new(text.clone()), nanos));
+            for (stack, nanos) in
+                stacks.chain(blocked.without_stack.map(|it| (Stack::default(), it)))
+            {
+                let total = lines.entry(fold(comm, &stack)).or_default();
                 *total = total.saturating_add(nanos);
             }
         }

@@ -81,6 +81,17 @@ impl Pace {
         })
     }
 
+    /// Hexadecimal digits, as the kernel prints them. There may be none.
+    #[inline(always)]
+    pub(crate) fn hex_digits<'a>(self) -> impl Rule<'a, Span<'a>> {
+        inlined!(|input| {
+            let is_other =
+                |word: Word| !(word.within(b'0', b'9') | word.within(b'a', b'f')) & 0xffff;
+            let len = self.position(input, is_other)?;
+            Ok((&input[len..], Span { from: input, len }))
+        })
+    }
+
     /// Decimal digits: their value, and how many there were.
     #[inline(always)]
     pub(crate) fn digits<'a>(self) -> impl Rule<'a, (u64, usize)> {

@@ -15,19 +15,16 @@ pub(super) const MAX_LINES: u64 = 3 * COMM_BYTES as u64 + 1;
 /// The longest record that is worth joining: a path and a header.
 pub(super) const MAX_BYTES: usize = 4096 + 256;
 
-/// `lines` as one line.
-pub(super) fn joined(lines: &[u8]) -> Vec<u8> {
-    // The last line shows whether CR is part of a name or of the file's line ends.
-    let last = lines.strip_suffix(b"\n");
-    let is_plain = last.is_some_and(|text| !text.ends_with(b"\r"));
-    let text = last.unwrap_or(lines);
-    let text = if is_plain { text.to_vec() } else { text.replace("\r\n", "\n") };
+/// `lines` as one line. With `is_crlf`, a CR before a line feed is the file's and not a name's.
+pub(super) fn joined(lines: &[u8], is_crlf: bool) -> Vec<u8> {
+    let text = lines.strip_suffix(b"\n").unwrap_or(lines);
+    let text = if is_crlf { text.replace("\r\n", "\n") } else { text.to_vec() };
     text.replace("\n", "\0")
 }
 
 /// The record in `lines`, if each line feed within it lies in a name.
-pub(super) fn record(lines: &[u8], line: u64) -> Option<(Dialect, Event)> {
-    let text = joined(lines);
+pub(super) fn record(lines: &[u8], is_crlf: bool, line: u64) -> Option<(Dialect, Event)> {
+    let text = joined(lines, is_crlf);
     let (_, (dialect, mut event)) = any_record(&text, line).ok()?;
     let restored = restore(&mut event.comm)? + restore_payload(&mut event.kind)?;
     (restored >= nuls(&text)).then_some((dialect, event))

@@ -38,7 +38,7 @@ pub fn parse_sched_switch(text: &str) -> Result<SchedSwitch> {
 fn switch_of_record(text: &str) -> Result<SchedSwitch> {
     let input = text.as_bytes();
     let from_payload = || {
-        let joined = join::joined(input.trim_ascii_end());
+        let joined = join::joined(input.trim_ascii_end(), text.ends_with("\r\n"));
         let (_, mut switch) = labelled_switch(&joined).ok()?;
         let restored =
             join::restore(&mut switch.prev_comm)? + join::restore(&mut switch.next_comm)?;
@@ -89,7 +89,7 @@ impl FromStr for Event {
             Ok((rest, _)) => more_than_one_line(input, rest),
             Err(error) => mismatch_error(input, Mismatch::of(error)),
         };
-        join::record(input, 1).map(|(_, event)| event).ok_or(error)
+        join::record(input, text.ends_with("\r\n"), 1).map(|(_, event)| event).ok_or(error)
     }
 }
 

@@ -209,7 +209,11 @@ impl Scanner<dyn Read + '_> {
             if !has_header || end > join::MAX_BYTES {
                 continue;
             }
-            let Some((dialect, mut event)) = join::record(&text[..end], self.lines.number()) else {
+            // The record's own line end says what the file uses. At the end of a file it may have none.
+            let is_crlf = text[..end].strip_suffix(b"\n").is_none_or(|text| text.ends_with(b"\r"));
+            let Some((dialect, mut event)) =
+                join::record(&text[..end], is_crlf, self.lines.number())
+            else {
                 continue;
             };
             // A short line of junk must not become part of the next name.

@@ -69,3 +69,25 @@ fn an_error_says_where_and_what_was_expected() {
         assert_eq!(error.position().unwrap().offset, offset, "{text}: {error}");
     }
 }
+
+#[test]
+fn a_line_end_within_a_name_survives_display() {
+    let mut switch = parse_sched_switch(KEYED).unwrap();
+    switch.next_comm = "a\r\r\nb".into();
+    assert_eq!(parse_sched_switch(&switch.to_string()).unwrap(), switch);
+}
+
+#[test]
+fn a_state_in_hexadecimal_is_whole_or_an_error_wherever_it_lies_in_the_buffer() {
+    let states = |state: &str| {
+        let line = format!(
+            "a-7 [000] 1.000000: sched_switch: prev_comm=a prev_pid=0x7 (7) prev_prio=0x78 (120) \
+             prev_state={state} next_comm=b next_pid=0x8 (8) next_prio=0x78 (120)\n"
+        );
+        let text = line.repeat(5);
+        let switches = tracenom::SchedReader::new(text.as_bytes()).into_switches();
+        switches.map(|it| it.ok().map(|it| it.switch.prev_state.to_string())).collect::<Vec<_>>()
+    };
+    assert_eq!(states("0x100000 (1048576)"), vec![Some("0x100000 (1048576)".to_owned()); 5]);
+    assert_eq!(states("0xjunk (1)"), vec![None; 5]);
+}

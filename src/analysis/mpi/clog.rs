@@ -58,15 +58,15 @@ impl<R: Read> Pairing<R> {
                 Ok(record) => record,
                 Err(error) => return Some(Err(error)),
             };
-            let Record { time, icomm, rank, thread, .. } = record;
+            let Record { time, icomm, rank, thread, kind, .. } = record;
             let line = [icomm, rank, thread];
-            let (etype, data) = match &record.kind {
-                RecordKind::Bare { etype } => (*etype, None),
+            let (etype, data) = match kind {
+                RecordKind::Bare { etype } => (etype, None),
                 RecordKind::Cargo(it) => (it.etype, Some(Name::within(it.bytes, it.bytes.len()))),
                 RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
                     (it.etype, (!it.string.is_empty()).then(|| it.string.as_bytes().into()))
                 }
-                kind => match self.message(line, time, kind) {
+                kind => match self.message(line, time, &kind) {
                     Ok(Some(message)) => return Some(Ok(Item::Message(message))),
                     Ok(None) => continue,
                     Err(error) => return Some(Err(error)),

@@ -5,6 +5,7 @@ use nom::branch::alt;
 use nom::combinator::{opt, value};
 
 use crate::parse::pace::Pace::{self, Thorough};
+use crate::parse::scan::WORD;
 use crate::parse::text::{Span, between, field, hex, literal, token};
 use crate::parse::{Parsed, Rule, expected, inlined};
 
@@ -14,7 +15,7 @@ pub(super) fn number<'a, T: TryFrom<u64>>(pace: Pace) -> impl Rule<'a, T> {
     inlined!(|input| {
         match (pace, input) {
             (Pace::QuickHex, _) => {
-                let (input, _) = field("0x", pace.token()).run(input)?;
+                let (input, _) = field("0x", pace.hex_digits()).run(input)?;
                 between(" (", pace.unsigned(), ")").run(input)
             }
             (Thorough, [b'0', b'x', ..]) => {
@@ -37,7 +38,7 @@ pub(super) fn padded_cpu<'a>(pace: Pace) -> impl Rule<'a, u32> {
 /// `0xec (236)`, `0xffffffff (-1)` or `0xec`.
 #[inline(never)]
 fn hex_and_decimal(input: &[u8]) -> Parsed<'_, u64> {
-    let (rest, digits) = field("0x", token()).run(input)?;
+    let (rest, digits) = field("0x", Thorough.hex_digits()).run(input)?;
     if let Ok(found) = between(" (", Thorough.unsigned(), ")").run(rest) {
         return Ok(found);
     }
@@ -89,7 +90,11 @@ pub(in crate::sched) fn state<'a>(pace: Pace) -> impl Rule<'a, Span<'a>> {
                 1 + usize::from(input[1] == b'+') + 2 * usize::from(input[1] == b'|')
             }
             [b'0'..=b'9', ..] if pace != Thorough => {
-                input.len() - number::<u32>(pace).run(input)?.0.len()
+                let len = input.len() - number::<u32>(pace).run(input)?.0.len();
+                if len > WORD {
+                    pace.slow_down()?;
+                }
+                len
             }
             _ => pace.slow_down().and_then(|()| Ok(input.len() - state_items(input)?.0.len()))?,
         };
