@@ -74,3 +74,11 @@ pub use slog::{ProfileEntry, ProfileReader, SlogReader, parse_profile_entry};
 pub use slog2::Slog2Reader;
 pub use split::Split;
 pub use values::{Value, Values};
+
+/// Makes the samples in the README and the manual run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/analysis.md")]
+#[doc = include_str!("../docs/errors.md")]
+#[doc = include_str!("../docs/slog1.md")]
+struct Manual;

@@ -327,3 +327,16 @@ fn a_damaged_line_is_an_error_between_its_neighbours_and_never_a_part_of_them() 
         assert_eq!(SchedReader::new(text.as_bytes()).switches().filter(Result::is_err).count(), 1);
     }
 }
+
+#[test]
+fn every_sample_in_the_manual_is_a_switch() {
+    let rows = include_str!("../../docs/scheduler.md")
+        .lines()
+        .filter(|row| row.contains("==>") || row.contains("next_pid"));
+    let samples: Vec<_> = rows.filter_map(|row| row.rsplit('`').nth(1)).collect();
+    assert!(samples.len() >= 19);
+    for sample in samples {
+        let switch = tracenom::parse_sched_switch(&sample.replace(r"\|", "|")).expect(sample);
+        assert!(["init", "migration/0", "swapper/1"].map(Into::into).contains(&switch.next_comm));
+    }
+}
