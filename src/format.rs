@@ -45,6 +45,7 @@ const FOREIGN: &[(&[u8], &str)] = &[
 ];
 const PERF_DATA: &str =
     "this is a binary perf.data file: turn it into text with `perf script -i FILE`";
+const CR_ALONE: &str = "the lines of this file end in CR alone: convert them to LF or CRLF";
 const PERFETTO: &str =
     "this is a binary Perfetto trace: turn it into text with `traceconv systrace FILE OUT`";
 
@@ -92,8 +93,11 @@ impl Format {
         if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| head.starts_with(magic)) {
             return Err(ErrorKind::UnknownFormat(what));
         }
-        if head.split(|&byte| byte == b'\n').any(is_profile_line) {
-            return Ok(Self::Profile);
+        let has_cr = |line: &[u8]| line.trim_ascii().contains(&b'\r');
+        match head.split(|&byte| byte == b'\n').find(|line| is_profile_line(line)) {
+            Some(line) if has_cr(line) => return Err(ErrorKind::UnknownFormat(CR_ALONE)),
+            Some(_) => return Ok(Self::Profile),
+            None => {}
         }
         let nuls = head.iter().filter(|&&byte| byte == 0).count();
         let controls = head.iter().filter(|&&byte| is_binary(byte)).count();
@@ -108,9 +112,7 @@ impl Format {
             _ if controls > head.len() / 16 => {
                 "this is binary data in no format that tracenom reads"
             }
-            _ if !head.contains(&b'\n') && head.trim_ascii().contains(&b'\r') => {
-                "the lines of this file end in CR alone: convert them to LF or CRLF"
-            }
+            _ if !head.contains(&b'\n') && has_cr(head) => CR_ALONE,
             _ => return Ok(Self::Sched),
         }))
     }

@@ -56,3 +56,12 @@ fn commas_for_tabs_get_a_message_that_says_so() {
     assert_one_error(&items, "line 1: expected fields with tabs between them, not spaces, commas");
     assert_eq!(items.len(), 2);
 }
+
+#[test]
+fn lines_that_end_in_cr_alone_are_refused_and_not_read_as_one() {
+    for end in ["", "\r", "\n"] {
+        let text = format!("7\t3\tstate\tSend\tred\t1\t1\ttag\r8\t3\tstate\tRecv\tblue\t1\t0{end}");
+        let items: Vec<_> = tracenom::ProfileReader::new(text.as_bytes()).entries().collect();
+        assert!(matches!(&items[..], [Err(error)] if error.to_string().contains("CR alone")));
+    }
+}
