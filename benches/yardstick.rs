@@ -78,7 +78,7 @@ fn table(
                     .expect("this benchmark needs `wc`"),
             )
         };
-        let (ours, theirs) = race(5, || run(&input), wc);
+        let (ours, theirs) = race(9, || run(&input), wc);
         let small = small.map_or(String::new(), |path| {
             let input = Input::new(path.into());
             let (ours, theirs) = race(500, || run(&input), || drop(black_box(std::fs::read(path))));

@@ -22,6 +22,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// let error = reader.entries().next().unwrap().unwrap_err();
 /// assert!(matches!(error.kind(), ErrorKind::Syntax { .. }));
 /// assert_eq!(error.position().and_then(|position| position.line), Some(2));
+/// assert_eq!(std::io::Error::from(error).kind(), std::io::ErrorKind::InvalidData);
 /// ```
 #[derive(Debug, thiserror::Error)]
 #[error("{}{}", .0, .0.kind)]
@@ -154,6 +155,16 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         // The layers that unpack text are `Read`s, so their own errors travel inside an `io::Error`.
         error.downcast().unwrap_or_else(ErrorKind::Io).into()
+    }
+}
+
+impl From<Error> for io::Error {
+    /// Keeps the kind of an I/O error. Any other is `InvalidData`.
+    fn from(error: Error) -> Self {
+        match error.kind() {
+            ErrorKind::Io(cause) => Self::new(cause.kind(), error),
+            _ => Self::new(io::ErrorKind::InvalidData, error),
+        }
     }
 }
 

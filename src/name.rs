@@ -1,5 +1,6 @@
 //! Text from a trace: bytes, stored inline when short.
 
+use std::borrow::Borrow;
 use std::fmt::{self, Write};
 use std::ops::Deref;
 
@@ -17,6 +18,9 @@ use smallvec::SmallVec;
 /// assert_eq!(name.to_string(), "tab\there\u{fffd}");
 /// assert_eq!(name.escaped().to_string(), r"tab\there\xff");
 /// assert_ne!(name, "tab");
+///
+/// let names = std::collections::HashSet::from([name, "init".into()]);
+/// assert!(names.contains("init".as_bytes()));
 /// ```
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name<const N: usize = 16>(SmallVec<[u8; N]>);
@@ -76,6 +80,12 @@ impl<const N: usize> Deref for Name<N> {
 
 impl<const N: usize> AsRef<[u8]> for Name<N> {
     fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl<const N: usize> Borrow<[u8]> for Name<N> {
+    fn borrow(&self) -> &[u8] {
         &self.0
     }
 }

@@ -12,12 +12,15 @@ use crate::name::Name;
 pub struct Profile {
     /// By lane and kind.
     states: Table<u128, (Lane, KindId, Times, Span)>,
-    /// By the two lanes, with the span of each end.
-    traffic: Table<(u128, u128), ([Lane; 2], Traffic, [Span; 2])>,
+    /// By the two lanes.
+    traffic: Table<(u128, u128), Route>,
     /// What solo events and unmatched halves add to each lane's span.
     others: Table<u128, (Lane, Span)>,
     unmatched: u64,
 }
+
+/// Two lanes, the messages between them, and the span of each end.
+type Route = ([Lane; 2], Traffic, [Span; 2]);
 
 /// The first time and the last.
 #[derive(Clone, Copy, Debug)]

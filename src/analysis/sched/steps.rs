@@ -46,6 +46,10 @@ pub(crate) enum What {
     Switch {
         prev: Task,
         /// The process of `prev`.
+        #[cfg_attr(
+            not(feature = "perfetto"),
+            expect(dead_code, reason = "only the export reads it")
+        )]
         tgid: Option<i32>,
         state: StateKind,
         in_kernel: bool,
@@ -57,6 +61,10 @@ pub(crate) enum What {
     Wake {
         phase: Phase,
         task: Task,
+        #[cfg_attr(
+            not(feature = "perfetto"),
+            expect(dead_code, reason = "only the export reads it")
+        )]
         target: Option<u32>,
         context: Context,
         by: Option<i32>,
