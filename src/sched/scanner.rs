@@ -157,6 +157,10 @@ impl Scanner<dyn Read + '_> {
             return Continue(());
         }
         self.refused_frames = None;
+        if let Ok((rest, ())) = grammar::task_box(text) {
+            self.lines.advance(4, rest.len());
+            return Continue(());
+        }
         let has_header = match dialect(text) {
             Some(dialect) if dialect != self.dialect => {
                 self.dialect = dialect;

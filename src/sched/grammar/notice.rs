@@ -8,9 +8,10 @@ use nom::combinator::opt;
 use crate::parse::pace::Pace::Thorough;
 use crate::parse::scan::position;
 use crate::parse::text::{
-    between, blanks, digits, end_of_line, field, first_line, literal, skip_blanks, token, unsigned,
+    between, blanks, digits, end_of_line, field, first_line, literal, rest_of_line, skip_blanks,
+    token, unsigned,
 };
-use crate::parse::{Parsed, Rule};
+use crate::parse::{Parsed, Rule, expected};
 use crate::sched::{Event, EventKind, Lost};
 
 /// `CPU:1 [LOST 310 EVENTS]`, `CPU:1 [625 EVENTS DROPPED]` or `##### CPU 2 buffer started ####`.
@@ -54,9 +55,26 @@ pub(in crate::sched) fn is_non_event(input: &[u8]) -> bool {
             true
         }
         [b'0'..=b'9', ..] => {
-            (digits, literal(") ")).run(line).is_ok() && has(b" => ") && !has(b"/*")
+            // A long thread id, or an editor, moves the arrow.
+            task_change(line).is_ok()
+                || ((digits, literal(") ")).run(line).is_ok() && has(b" => ") && !has(b"/*"))
         }
         _ => line.starts_with(b"capturing trace...") || (banner, end_of_line).run(line).is_ok(),
+    }
+}
+
+/// The four lines that function_graph prints at each switch: a rule, a [`task_change`], a rule and a
+/// blank line. They are a third of its output, and each alone is a non-event as well.
+pub(in crate::sched) fn task_box(input: &[u8]) -> Parsed<'_, ()> {
+    let rule = || literal(" ------------------------------------------\n");
+    (rule(), task_change, rule(), literal("\n")).map(drop).run(input)
+}
+
+/// `2)    <idle>-0    =>   rcu_pre-15`, in which each task is centred in 14 bytes.
+fn task_change(input: &[u8]) -> Parsed<'_, ()> {
+    match (blanks(), digits, literal(") "), rest_of_line()).run(input)? {
+        (rest, (.., tasks)) if tasks.bytes().get(14..18) == Some(b" => ") => Ok((rest, ())),
+        _ => expected("two tasks and an arrow", input),
     }
 }
 
