@@ -47,7 +47,7 @@ fn main() -> ExitCode {
         };
 
         let name_it = |error: io::Error| format!("{}: {error}", target.display());
-        let exported = if target == "-" {
+        let exported = if target.as_os_str() == "-" {
             export(&mut io::stdout())?
         } else if target.exists() && !target.is_file() {
             export(&mut std::fs::File::create(target).map_err(name_it)?)?
