@@ -56,12 +56,11 @@ fn pointer(input: &[u8]) -> Parsed<'_, Pointer> {
     (be(), be()).map(|(offset, size)| Pointer { offset, size }).run(input)
 }
 
-/// A length of 16 bits, then bytes. The original takes a negative length for 0.
+/// A length of 16 bits, then bytes.
 #[inline(always)]
 fn bytes<'a>() -> impl Rule<'a, Span<'a>> {
     inlined!(|input| {
-        let (from, len) = be::<i16>().run(input)?;
-        let len = len.max(0) as usize;
+        let (from, len) = count::<i16>().run(input)?;
         Ok((take(len).run(from)?.0, Span { from, len }))
     })
 }

@@ -40,6 +40,7 @@ fn one_bad_field_is_one_error_and_costs_at_most_its_block() {
         (Format::Slog1, &slog1, slots + 24, &first_slot, "loops or overlaps", 80),
         (Format::Slog2, &slog2, 108 + 34, &[0x80], "not negative", 40),
         (Format::Slog2, &slog2, 108 + 38, &[7], "the tag", 40),
+        (Format::Slog2, &slog2, 108 + 43, &[0x80], "not negative", 40),
         (Format::Slog2, &slog2, 108 + 29, &[0], "its own place", 40),
         (Format::Slog2, &slog2, directory + 4 + 29, &[0], "loop or overlap", 0),
     ] {

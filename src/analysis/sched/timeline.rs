@@ -252,11 +252,15 @@ impl Timeline {
             // Only a thread that has run can be woken again.
             Some((Activity::Runnable { .. }, _)) if phase == Phase::Waking => {
                 live.close(now, false, &mut self.done);
-                return live.pending = Some(Pending { phase, waker, at: now });
+                live.pending = Some(Pending { phase, waker, at: now });
+                return;
             }
             Some((Activity::Runnable { .. }, _)) => false,
             None | Some((Activity::Blocked { .. }, _)) if phase != Phase::Waking => true,
-            _ => return live.pending = Some(Pending { phase, waker, at: now }),
+            _ => {
+                live.pending = Some(Pending { phase, waker, at: now });
+                return;
+            }
         };
         live.close(now, is_expected, &mut self.done);
         live.open = Some((Activity::Runnable { cause: Cause::Woken(waker), cpu: None }, now));
