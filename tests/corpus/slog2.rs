@@ -38,7 +38,10 @@ pub fn check(path: &Path) {
         fields["weights"] = weights.collect();
         fields
     });
-    json::assert_same_set(shadows.collect(), expected(path, "shadows.jsonl.gz"));
+    // A trace with no file of shadows must have none.
+    let has_shadows = path.with_extension("shadows.jsonl.gz").exists();
+    let expected_shadows = if has_shadows { expected(path, "shadows.jsonl.gz") } else { vec![] };
+    json::assert_same_set(shadows.collect(), expected_shadows);
 
     let maps = reader.line_maps().iter().map(|it| {
         let columns: Value = it.columns.iter().map(latin1).collect();
