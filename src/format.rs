@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use bstr::ByteSlice;
+
 use crate::error::ErrorKind;
 
 /// How many leading bytes are enough to tell any format.
@@ -119,7 +121,7 @@ impl Format {
 
     /// Whether `head` is surely scheduler text, and not just any text.
     pub(crate) fn shows_events(head: &[u8]) -> bool {
-        [&b": sched_"[..], b"sched:sched_", b"# tracer"].iter().any(|mark| contains(head, mark))
+        [": sched_", "sched:sched_", "# tracer"].iter().any(|mark| head.contains_str(mark))
     }
 
     /// The error for a binary reader whose input starts with `head` and is not its own format.
@@ -148,10 +150,6 @@ impl fmt::Display for Format {
     }
 }
 
-fn contains(text: &[u8], part: &[u8]) -> bool {
-    memchr::memmem::find(text, part).is_some()
-}
-
 /// Whether text has no use for `byte`. Escape is left out: a pasted prompt may be in colour.
 fn is_binary(byte: u8) -> bool {
     byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r' | 0x1b)
@@ -165,7 +163,7 @@ fn is_profile_line(line: &[u8]) -> bool {
     let number = number.strip_prefix(b"+").unwrap_or(number);
     let is_number = !number.is_empty() && number.iter().all(u8::is_ascii_digit);
     let is_padded = line.get(number.len()..).is_some_and(|rest| rest.starts_with(b"\0  "));
-    is_number && (is_padded || (cells.count() >= 3 && !contains(line, b":\t")))
+    is_number && (is_padded || (cells.count() >= 3 && !line.contains_str(":\t")))
 }
 
 /// `head` through its first line that looks like an event, if it is plain text up to there. Only

@@ -1,5 +1,7 @@
 //! The function_graph tracer, which prints events as comments between its calls.
 
+use bstr::ByteSlice;
+
 use super::column::{flags, time};
 use super::header::{Columns, Header};
 use crate::parse::pace::Pace;
@@ -66,7 +68,7 @@ fn call_name(text: &[u8]) -> Option<&'static str> {
     let call = match text {
         [b'}', ..] => return Some("funcgraph_exit"),
         // The option `funcgraph-retval` adds a comment.
-        [.., b'*', b'/'] => text[..text.windows(2).rposition(|it| it == b"/*")?].trim_ascii_end(),
+        [.., b'*', b'/'] => text[..text.rfind("/*")?].trim_ascii_end(),
         _ => text,
     };
     (call.ends_with(b") {") || call.ends_with(b");")).then_some("funcgraph_entry")

@@ -37,7 +37,7 @@ pub(in crate::sched) fn is_non_event(input: &[u8]) -> bool {
     // Files that were joined with `cat` can each have a byte order mark.
     let line = first_line(input).trim_ascii();
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let has = |part: &[u8]| line.windows(part.len()).any(|it| it == part);
+
     let banner = alt((
         field("cpus=", digits),
         field("version = ", digits),
@@ -56,8 +56,8 @@ pub(in crate::sched) fn is_non_event(input: &[u8]) -> bool {
         }
         [b'0'..=b'9', ..] => {
             // A long thread id, or an editor, moves the arrow.
-            task_change(line).is_ok()
-                || ((digits, literal(") ")).run(line).is_ok() && has(b" => ") && !has(b"/*"))
+            let has_arrow = || line.contains_str(" => ") && !line.contains_str("/*");
+            task_change(line).is_ok() || ((digits, literal(") ")).run(line).is_ok() && has_arrow())
         }
         _ => line.starts_with(b"capturing trace...") || (banner, end_of_line).run(line).is_ok(),
     }
