@@ -7,10 +7,13 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use lexopt::prelude::*;
-use tracenom::analysis::sched::{Activity, Interval, Summary, Wait, WorstWaits};
+use tracenom::analysis::sched::{Activity, Interval, Summary, ThreadSummary, Wait, WorstWaits};
 use tracenom::sched::Timestamp;
 
 const USAGE: &str = "usage: latency FILE [--thread TID|NAME]... [--from SECONDS] [--to SECONDS] [--worst N] [--rows N]";
+
+/// How many holders of a CPU are named for one wait.
+const HOLDERS: usize = 8;
 
 struct Options {
     path: OsString,
@@ -32,29 +35,32 @@ impl Options {
             worst: 10,
             rows: usize::MAX,
         };
-        let nanos = |seconds: f64| (seconds * 1e9).round() as u64;
         let mut parser = lexopt::Parser::from_env();
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("thread") => it.threads.push(parser.value()?.string()?),
-                Long("from") => it.from = nanos(parser.value()?.parse()?),
-                Long("to") => it.to = nanos(parser.value()?.parse()?),
+                Long("from") => it.from = common::nanos(&parser.value()?.string()?)?,
+                Long("to") => it.to = common::nanos(&parser.value()?.string()?)?,
                 Long("worst") => it.worst = parser.value()?.parse()?,
                 Long("rows") => it.rows = parser.value()?.parse()?,
                 Value(path) if it.path.is_empty() => it.path = path,
                 _ => return Err(USAGE.into()),
             }
         }
+        if it.from > it.to {
+            return Err("`--from` is after `--to`".into());
+        }
         if it.path.is_empty() { Err(USAGE.into()) } else { Ok(it) }
     }
 
-    /// An interval counts if it ends in the window.
-    fn keeps(&self, Interval { thread, end, .. }: &Interval) -> bool {
+    /// An interval counts if it overlaps the window.
+    fn keeps(&self, Interval { thread, start, end, .. }: &Interval) -> bool {
         let is_named = |it: &String| match it.parse::<i32>() {
             Ok(tid) => tid == thread.tid,
             Err(_) => bstr::ByteSlice::contains_str(thread.comm.as_bytes(), it),
         };
-        (self.from..=self.to).contains(end)
+        *start <= self.to
+            && *end >= self.from
             && (self.threads.is_empty() || self.threads.iter().any(is_named))
     }
 }
@@ -63,55 +69,71 @@ fn main() -> ExitCode {
     common::run(|console| {
         let options = Options::parse()?;
         let (mut summary, mut worst) = (Summary::new(), WorstWaits::new(options.worst));
-        console.intervals(&options.path, |interval| {
+        let coverage = console.intervals(&options.path, |interval| {
+            let is_run = matches!(interval.activity, Activity::Running { .. });
             let is_kept = options.keeps(interval);
-            if is_kept {
+            if is_kept && is_run && (interval.start < options.from || interval.end > options.to) {
+                // A wait keeps its whole length, but only the run time within the window counts.
+                let mut run = interval.clone();
+                (run.start, run.end) = (run.start.max(options.from), run.end.min(options.to));
+                summary.add(&run);
+            } else if is_kept {
                 summary.add(interval);
             }
-            if is_kept || matches!(interval.activity, Activity::Running { .. }) {
+            if is_kept || is_run {
                 worst.add(interval);
             }
         })?;
-        if summary.threads().len() == 0 {
-            return Err(
-                "no interval to show: the trace has too few switches, or the filters leave none"
-                    .into(),
-            );
-        }
 
         let out = &mut console.out;
-        let mut rows: Vec<_> = summary.threads().collect();
-        rows.sort_by_key(|row| std::cmp::Reverse((row.waits.max(), row.run_time)));
+        let is_measured = |row: &&ThreadSummary| {
+            row.switches + row.waits.count() + row.blocked_time > 0 || still_active(row).is_some()
+        };
+        let mut rows: Vec<_> = summary.threads().filter(is_measured).collect();
+        if rows.is_empty() {
+            writeln!(out, "{coverage}")?;
+            return Err(
+                "no interval to show: the trace proves none, or the filters leave none".into()
+            );
+        }
+        rows.sort_by_key(|row| {
+            let open_wait =
+                still_active(row).filter(|it| matches!(it.activity, Activity::Runnable { .. }));
+            let longest = row.waits.max().max(open_wait.map_or(0, Interval::duration));
+            std::cmp::Reverse((longest, row.run_time))
+        });
         writeln!(
             out,
             "{:<24} {:>11} {:>8} {:>7} {:>9} {:>9} {:>9} {:>9}",
             "thread", "run ms", "switches", "waits", "mean ms", "p50 ms", "p99 ms", "max ms"
         )?;
-        for row in rows.iter().take(options.rows) {
-            let waits = &row.waits;
-            write!(
-                out,
-                "{:<24} {:>11.3} {:>8} {:>7}",
-                row.thread,
-                ms(row.run_time),
-                row.switches,
-                waits.count()
-            )?;
-            for time in [waits.mean(), waits.percentile(50.0), waits.percentile(99.0), waits.max()]
-            {
-                write!(out, " {:>9.3}", ms(time))?;
-            }
-            writeln!(out)?;
-        }
-        writeln!(
-            out,
-            "{} threads; {} incomplete intervals left out",
-            rows.len(),
-            summary.incomplete()
-        )?;
-        writeln!(out, "\nworst waits")?;
+        rows.iter().take(options.rows).try_for_each(|row| print_row(row, out))?;
+        writeln!(out, "{} threads\n\n{coverage}\n\nworst waits", rows.len())?;
         worst.into_waits().iter().try_for_each(|wait| print_wait(wait, out))
     })
+}
+
+/// The run or the wait that the thread was in when the recording ended.
+fn still_active(row: &ThreadSummary) -> Option<&Interval> {
+    let is_active =
+        |it: &&Interval| it.duration() > 0 && !matches!(it.activity, Activity::Blocked { .. });
+    row.open_at_end.as_deref().filter(is_active)
+}
+
+fn print_row(row: &ThreadSummary, out: &mut impl Write) -> common::Result {
+    let ThreadSummary { thread, run_time, switches, waits, .. } = row;
+    write!(out, "{thread:<24} {:>11.3} {switches:>8} {:>7}", ms(*run_time), waits.count())?;
+    for time in [waits.mean(), waits.percentile(50.0), waits.percentile(99.0), waits.max()] {
+        match waits.count() {
+            0 => write!(out, " {:>9}", "-")?,
+            _ => write!(out, " {:>9.3}", ms(time))?,
+        }
+    }
+    if let Some(open) = still_active(row) {
+        let verb = if matches!(open.activity, Activity::Running { .. }) { "ran" } else { "waited" };
+        write!(out, "  then {verb} at least {:.3} ms", ms(open.duration()))?;
+    }
+    Ok(writeln!(out)?)
 }
 
 fn print_wait(wait: &Wait, out: &mut impl Write) -> common::Result {
@@ -120,14 +142,34 @@ fn print_wait(wait: &Wait, out: &mut impl Write) -> common::Result {
     else {
         return Ok(());
     };
-    let (time, start) = (ms(wait.interval.duration()), Timestamp::Nanos(*start));
-    writeln!(out, "{time:>9.3} ms  {thread} prio {prio}, at {start} (line {line}), {cause}")?;
-    let Some(cpu) = cpu else { return Ok(()) };
-    for it in &wait.holders {
-        writeln!(out, "{:>18.3} ms  CPU {cpu} ran {} prio {}", ms(it.time), it.thread, it.prio)?;
+    let bound = if wait.interval.is_lower_bound() { "at least " } else { "" };
+    let (time, start) =
+        (format!("{bound}{:.3}", ms(wait.interval.duration())), Timestamp::Nanos(*start));
+    writeln!(out, "{time:>9} ms  {thread} prio {prio}, at {start} (line {line}), {cause}")?;
+    let (named, others) = wait.holders.split_at(wait.holders.len().min(HOLDERS));
+    for it in named {
+        writeln!(
+            out,
+            "{:>18.3} ms  CPU {} ran {} prio {}",
+            ms(it.time),
+            it.cpu,
+            it.thread,
+            it.prio
+        )?;
     }
-    if wait.unaccounted() > 0 {
-        writeln!(out, "{:>18.3} ms  CPU {cpu} is unaccounted for", ms(wait.unaccounted()))?;
+    if !others.is_empty() {
+        let time = others.iter().map(|it| ms(it.time)).sum::<f64>();
+        writeln!(out, "{time:>18.3} ms  {} more ran", others.len())?;
+    }
+    if wait.unaccounted() > 0 && cpu.is_some() {
+        writeln!(out, "{:>18.3} ms  unaccounted for", ms(wait.unaccounted()))?;
+    }
+    if let Some(stay) = wait.interval.queues().find(|stay| stay.is_estimate) {
+        writeln!(
+            out,
+            "{:>21}  it may have left CPU {} earlier: the move is not recorded",
+            "", stay.cpu
+        )?;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod common;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use tracenom::export::FoldedStacks;
@@ -10,7 +11,12 @@ fn main() -> ExitCode {
     common::run(|console| {
         let [path] = common::arguments("offcpu FILE")?;
         let mut stacks = FoldedStacks::new();
-        console.intervals(&path, |interval| stacks.add(interval))?;
+        let coverage = console.intervals(&path, |interval| stacks.add(interval))?;
+        // Standard output is for the flame graph tool alone.
+        let _ = writeln!(std::io::stderr(), "{coverage}");
+        if stacks.is_empty() {
+            return Err("this trace proves no blocked time".into());
+        }
         Ok(stacks.write(&mut console.out)?)
     })
 }

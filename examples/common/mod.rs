@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, StdoutLock, Write};
 use std::process::ExitCode;
 
-use tracenom::analysis::sched::{Interval, intervals};
+use tracenom::analysis::sched::{Coverage, Interval, intervals};
 use tracenom::{AnyReader, ErrorKind, Escaped};
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -31,13 +31,14 @@ impl Console {
     }
 
     /// Calls `each` with every interval of a scheduler trace. It fails if they would mislead.
-    pub fn intervals(&mut self, path: &OsStr, mut each: impl FnMut(&Interval)) -> Result {
+    pub fn intervals(&mut self, path: &OsStr, mut each: impl FnMut(&Interval)) -> Result<Coverage> {
         let AnyReader::Sched(reader) = open(path)? else {
             return Err(
                 "this is not a scheduler trace: for CLOG and SLOG, use `mpi_profile`".into()
             );
         };
-        for interval in intervals(reader.into_events()) {
+        let mut intervals = intervals(reader.into_events());
+        for interval in &mut intervals {
             match interval {
                 Ok(ref interval) => each(interval),
                 Err(error)
@@ -51,7 +52,12 @@ impl Console {
                 Err(error) => self.report(error),
             }
         }
-        Ok(())
+        match intervals.coverage() {
+            Coverage { recordings: 0, .. } => {
+                Err("this trace has no `sched_switch` events to analyse".into())
+            }
+            coverage => Ok(coverage.clone()),
+        }
     }
 }
 
@@ -80,6 +86,18 @@ pub fn arguments<const N: usize>(usage: &str) -> Result<[std::ffi::OsString; N]>
         .ok()
         .filter(|_| !asks_for_help)
         .ok_or_else(|| format!("usage: {usage}").into())
+}
+
+/// The nanoseconds in a decimal number of seconds. A double could not hold them all.
+pub fn nanos(seconds: &str) -> Result<u64> {
+    let (whole, fraction) = seconds.split_once('.').unwrap_or((seconds, ""));
+    let digits = format!("{whole}{fraction:0<9}");
+    match digits.parse() {
+        Ok(nanos) if fraction.len() <= 9 && !matches!(seconds, "" | ".") => Ok(nanos),
+        _ => {
+            Err(format!("`{seconds}` is not a number of seconds with at most nine decimals").into())
+        }
+    }
 }
 
 /// Opens a file, or standard input for `-`.

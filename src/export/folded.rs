@@ -43,10 +43,11 @@ impl FoldedStacks {
         Self::default()
     }
 
-    /// Counts an interval, if it is a complete one in which its thread was blocked.
+    /// Counts an interval, if the trace proves that its thread was blocked in it. One that was still
+    /// open at the end counts up to there.
     #[inline]
     pub fn add(&mut self, interval: &Interval) {
-        let (Activity::Blocked { stack, .. }, true) = (&interval.activity, interval.is_complete)
+        let (Activity::Blocked { stack, .. }, true) = (&interval.activity, interval.is_proven())
         else {
             return;
         };
@@ -62,6 +63,11 @@ impl FoldedStacks {
             },
         };
         *nanos = nanos.saturating_add(interval.duration());
+    }
+
+    /// Whether no interval has counted.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Writes a line for each stack: the thread's name, its frames from the outermost, and the time

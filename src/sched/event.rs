@@ -8,7 +8,7 @@ use super::payload::{
     BlockedReason, Lost, MigrateTask, ProcessExec, ProcessExit, ProcessFork, SchedSwitch,
     StatRuntime, TaskRename, Wakeup,
 };
-use super::{Fields, Flags, Stack, Timestamp};
+use super::{Fields, Flags, Recording, Stack, Timestamp};
 use crate::name::Name;
 
 /// One record of a text trace. Whatever its header does not say is `None` or empty.
@@ -26,7 +26,8 @@ pub struct Event {
     pub time: Option<Timestamp>,
     /// The CPU that it happened on.
     pub cpu: Option<u32>,
-    /// The name of the header's task.
+    /// The name of the header's task. It is serialized as `task`, since payloads have a `comm` too.
+    #[cfg_attr(feature = "serde", serde(rename = "task"))]
     pub comm: Name,
     /// The thread id of the header's task.
     pub tid: Option<i32>,
@@ -45,6 +46,9 @@ pub struct Event {
     pub extra: Name<32>,
     /// The call stack that perf printed under the event, or that an [`EventKind::Stack`] holds.
     pub stack: Stack,
+    /// What the file's header says, if this is the first item after one. A new recording starts here.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub recording: Option<Recording>,
 }
 
 /// What an [`Event`] says.
@@ -114,6 +118,7 @@ impl Event {
             kind: EventKind::Stack,
             extra: Name::default(),
             stack: Stack::default(),
+            recording: None,
         }
     }
 
@@ -197,6 +202,12 @@ impl OtherEvent {
         split_label(&self.label).1.as_bstr()
     }
 
+    /// Whether it is called `name` and has no subsystem.
+    #[inline]
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.label == name
+    }
+
     /// The subsystem, which only perf prints: `block`.
     pub fn subsystem(&self) -> Option<&BStr> {
         split_label(&self.label).0.map(BStr::new)
@@ -256,4 +267,4 @@ pub struct SwitchEvent {
     pub switch: SchedSwitch,
 }
 
-const _: () = assert!(size_of::<Event>() <= 304 && size_of::<SwitchEvent>() <= 128);
+const _: () = assert!(size_of::<Event>() <= 312 && size_of::<SwitchEvent>() <= 128);

@@ -11,6 +11,7 @@ mod line;
 mod page;
 mod payload;
 mod reader;
+mod recording;
 mod scanner;
 mod split;
 mod stack;
@@ -27,6 +28,7 @@ pub use payload::{
     StatRuntime, TaskRename, Wakeup,
 };
 pub use reader::{Events, IntoEvents, IntoSwitches, SchedReader, Switches};
+pub use recording::Recording;
 #[cfg(feature = "rayon")]
 pub(crate) use split::TextFile;
 pub use stack::{Frame, Frames, Stack};

@@ -12,6 +12,7 @@ use crate::name::Name;
 /// 120 + nice for the rest. Pid 0 is the idle task of the event's CPU.
 ///
 /// `Display` writes the kernel's form, which parses back to an equal value if the names are UTF-8.
+/// It keeps the compact form for a state whose letter means something else to the kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct SchedSwitch {
@@ -35,6 +36,12 @@ impl fmt::Display for SchedSwitch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { prev_comm, prev_pid, prev_prio, prev_state, next_comm, next_pid, next_prio } =
             self;
+        if prev_state.needs_compact_form() {
+            return write!(
+                f,
+                "{prev_comm}:{prev_pid} [{prev_prio}] {prev_state} ==> {next_comm}:{next_pid} [{next_prio}]"
+            );
+        }
         write!(
             f,
             "prev_comm={prev_comm} prev_pid={prev_pid} prev_prio={prev_prio} prev_state={prev_state} \
@@ -166,6 +173,7 @@ pub struct TaskRename {
 /// A notice that the event's CPU lost events since its last one.
 ///
 /// tracefs's `##### CPU 2 buffer started ####` is one too: that CPU's earlier events were overwritten.
+/// So is a header that counts more events written than kept. That one has no CPU.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]

@@ -123,7 +123,10 @@ impl<R: Read> SchedReader<R> {
 
     #[inline(always)]
     fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
-        match self.find::<false>() {
+        let found = self.find::<false>();
+        // The events that were passed over must leave nothing behind for the next one.
+        self.event.clear();
+        match found {
             Ok(true) => {
                 let Event { line, time, cpu, .. } = self.event;
                 let EventKind::Switch(switch) =

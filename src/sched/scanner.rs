@@ -6,7 +6,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use super::grammar::{
     self, COMM_WIDTH, Dialect, FrameStyle, Memo, any_record, dialect, is_non_event,
 };
-use super::{Event, EventKind, Stack, join};
+use super::{Event, EventKind, Lost, Recording, Stack, join};
 use crate::error::Result;
 use crate::input::{Lines, MAX_RECORD_BYTES, More};
 use crate::parse::Mismatch;
@@ -25,6 +25,8 @@ pub(super) struct Scanner<S: ?Sized> {
     pub(super) end: u64,
     /// The next lines are the rest of a stack that was refused.
     refused_frames: Option<FrameStyle>,
+    /// What a header has said since the last item.
+    recording: Option<Recording>,
     pub(super) lines: Lines<S>,
 }
 
@@ -35,6 +37,7 @@ impl<S> Scanner<S> {
             memo: Memo::new(),
             end: u64::MAX,
             refused_frames: None,
+            recording: None,
             lines,
         }
     }
@@ -68,6 +71,7 @@ impl<S: Read> Scanner<S> {
                 },
             };
             if is_built && (ALL || matches!(event.kind, EventKind::Switch(_))) {
+                event.recording = self.recording.take();
                 return Ok(true);
             }
         }
@@ -171,6 +175,13 @@ impl Scanner<dyn Read + '_> {
         if let Ok((rest, event)) = grammar::lost(text, line) {
             self.lines.advance(1, rest.len());
             return Break(Some(Ok(event)));
+        }
+        if !has_header && let Some(statement) = grammar::statement(text) {
+            statement.add_to(self.recording.get_or_insert_default());
+            self.lines.skip_line();
+            let Some(count @ 1..) = statement.overwritten else { return Continue(()) };
+            let kind = EventKind::Lost(Lost { count: Some(count) });
+            return Break(Some(Ok(Event { kind, ..Event::blank(line) })));
         }
         // After its padding, the start of a name can look like a comment or a blank line.
         let is_skipped = !has_header && is_non_event(text);

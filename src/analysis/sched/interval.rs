@@ -23,9 +23,12 @@ pub struct Interval {
     pub line: u64,
     /// What the thread was doing.
     pub activity: Activity,
-    /// False if events are missing within it. Then `end` is only when that came to light, and the
-    /// thread may have done anything meanwhile.
+    /// For a wait, the run queues that the thread was in before the last one, in order.
+    pub earlier_queues: Box<[Stay]>,
+    /// Whether the trace proves that the thread did this from `start` to `end`, and no longer.
     pub is_complete: bool,
+    /// Why it is not complete. It is `None` just when `is_complete` is true.
+    pub doubt: Option<Doubt>,
 }
 
 impl Interval {
@@ -34,6 +37,79 @@ impl Interval {
     pub fn duration(&self) -> u64 {
         self.end - self.start
     }
+
+    /// Whether it was still going on when the recording ended, and is proven up to there.
+    #[inline]
+    pub fn is_lower_bound(&self) -> bool {
+        self.doubt == Some(Doubt::OpenAtEnd)
+    }
+
+    /// Whether it lasted for at least its [`duration`](Self::duration): it is complete, or a lower
+    /// bound.
+    #[inline]
+    pub fn is_proven(&self) -> bool {
+        self.is_complete || self.is_lower_bound()
+    }
+
+    /// For a wait, each run queue that the thread was in, as far as the trace names them.
+    pub fn queues(&self) -> impl Iterator<Item = Stay> {
+        let start = self.earlier_queues.last().map_or(self.start, |stay| stay.end);
+        let last = match self.activity {
+            Activity::Runnable { cpu, .. } => cpu,
+            _ => None,
+        };
+        let last = last.map(|cpu| Stay { cpu, start, end: self.end, is_estimate: false });
+        self.earlier_queues.iter().copied().chain(last)
+    }
+}
+
+/// Why an [`Interval`] is not complete.
+///
+/// With any doubt but the first, the thread may have done anything between the interval's ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Doubt {
+    /// The recording ended first. The interval is a lower bound.
+    OpenAtEnd,
+    /// The trace says that events were lost meanwhile, or has a damaged or misplaced line there.
+    LostEvents,
+    /// The event that ended it is not in the trace, and a later one showed that.
+    MissingEnd,
+    /// A CPU was not recorded meanwhile, and the thread may have run on it.
+    UncoveredCpu,
+    /// The recording follows only some threads, and this is not one of them.
+    FilteredThread,
+    /// The thread left its CPU in a state that may or may not be a sleep.
+    UnknownState,
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::OpenAtEnd => "open at the end",
+            Self::LostEvents => "across lost events",
+            Self::MissingEnd => "with no recorded end",
+            Self::UncoveredCpu => "while a CPU was not covered",
+            Self::FilteredThread => "of threads that were filtered out",
+            Self::UnknownState => "in a state of unknown meaning",
+        })
+    }
+}
+
+/// The part of a wait that a thread spent in the run queue of one CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Stay {
+    /// The CPU.
+    pub cpu: u32,
+    /// When the thread joined the queue.
+    pub start: u64,
+    /// When it left.
+    pub end: u64,
+    /// Whether the trace lacks the migration, so that `end` is only the latest that it can be.
+    pub is_estimate: bool,
 }
 
 /// A thread. It displays as `Web Content[320]`, escaped for a terminal.
@@ -48,6 +124,8 @@ pub struct Thread {
     pub tid: i32,
     /// The name.
     pub comm: Name,
+    /// Which of the recordings in the file it belongs to, from 0. Their times cannot be compared.
+    pub recording: u32,
 }
 
 impl fmt::Display for Thread {
@@ -69,7 +147,7 @@ pub enum Activity {
     Runnable {
         /// How the wait began.
         cause: Cause,
-        /// The CPU that it got in the end.
+        /// The CPU that it got in the end, or else the last one that it was queued on.
         cpu: Option<u32>,
     },
     /// Waiting for something else. With no wake-up in the trace, this lasts until the thread runs.

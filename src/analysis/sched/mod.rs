@@ -1,6 +1,7 @@
 //! Thread timelines, waits and their causes, from scheduler events.
 //!
-//! [`intervals`] turns events into [`Interval`]s. [`Summary`] and [`WorstWaits`] add them up.
+//! [`intervals`] turns events into [`Interval`]s. [`Summary`] and [`WorstWaits`] add them up,
+//! and [`Coverage`] says what the trace could not tell.
 //!
 //! ```
 //! use tracenom::analysis::sched::{Summary, WorstWaits, intervals};
@@ -20,15 +21,27 @@
 //! # Ok::<(), tracenom::Error>(())
 //! ```
 
-mod chains;
+mod backlog;
+mod convert;
+mod coverage;
+mod cpus;
+mod holes;
+mod instances;
 mod interval;
+mod live;
+mod proof;
+mod scope;
+pub(crate) mod states;
+pub(crate) mod step;
 pub(crate) mod steps;
 mod stream;
 mod summary;
 mod timeline;
+mod transition;
 mod worst;
 
-pub use interval::{Activity, Cause, Interval, Thread, Waker};
+pub use coverage::Coverage;
+pub use interval::{Activity, Cause, Doubt, Interval, Stay, Thread, Waker};
 pub use stream::{Intervals, intervals};
 pub use summary::{Summary, ThreadSummary, WaitTimes};
 pub use worst::{Holder, Wait, WorstWaits};

@@ -1,265 +1,339 @@
-//! The events that change a thread's state, in order of time, with the gaps between them marked.
+//! Putting the steps of a trace in order of time, one recording after another.
 
 use std::collections::VecDeque;
 use std::mem::take;
 
-use super::chains::Chains;
-use crate::error::{ErrorKind, Result};
-use crate::name::Name;
-use crate::sched::{Context, Event, EventKind, Stack, StateKind, Timestamp};
+use super::convert::step_of;
+use super::instances::{self, Instances, TOP_BUFFER};
+use super::states::Reporting;
+use super::step::{Loss, MAX_CPUS, Step, What};
+use crate::error::{Error, ErrorKind, Result};
+use crate::sched::{Event, EventKind, Recording, Stack, Timestamp};
 
 /// How many steps an event can be late by and still be put in its place.
-const REORDER_STEPS: usize = 64;
+pub(super) const REORDER_STEPS: usize = 64;
 
 /// Time that goes back by more nanoseconds than this is not disorder, but another recording.
 const MAX_DISORDER: u64 = 100_000_000;
 
-/// Linux allows 8192.
-pub(super) const MAX_CPUS: usize = 1 << 14;
+/// The same for the events of one CPU, which are out of order only where an interrupt nests.
+const MAX_DISORDER_ON_A_CPU: u64 = 1_000_000;
 
 const ONLY_COUNTS: &str =
     "this trace's clock only counts and tells no time: record with the clock `local` or `mono`";
 const NO_TIMES: &str =
     "this trace has no times: print it with `funcgraph-abstime`, or with perf's field `time`";
+const IN_CPU_ORDER: &str = "this trace lists one CPU after another: sort its lines by time, or \
+    read tracefs's `trace` in place of `per_cpu/*/trace`";
 
-pub(crate) struct Step {
-    pub(crate) time: u64,
-    pub(crate) line: u64,
-    pub(crate) cpu: Option<u32>,
-    pub(crate) what: What,
-}
-
-pub(crate) struct Task {
-    pub(crate) tid: i32,
-    pub(crate) prio: i32,
-    pub(crate) comm: Name,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Phase {
-    Waking,
-    Wakeup,
-    New,
-}
-
-pub(crate) enum What {
-    Switch {
-        prev: Task,
-        /// The process of `prev`.
-        #[cfg_attr(
-            not(feature = "perfetto"),
-            expect(dead_code, reason = "only the export reads it")
-        )]
-        tgid: Option<i32>,
-        state: StateKind,
-        in_kernel: bool,
-        next: Task,
-        stack: Stack,
-        /// Set if `prev` is not the thread that the CPU last switched to.
-        gap: Option<Gap>,
-    },
-    Wake {
-        phase: Phase,
-        task: Task,
-        #[cfg_attr(
-            not(feature = "perfetto"),
-            expect(dead_code, reason = "only the export reads it")
-        )]
-        target: Option<u32>,
-        context: Context,
-        by: Option<i32>,
-        by_comm: Name,
-    },
-    Fork {
-        child: i32,
-    },
-    /// A thread takes over the id of its process.
-    Exec {
-        tid: i32,
-        old_tid: i32,
-    },
-    Lost(Gap),
-    /// Time went far back, as it does where two recordings are joined.
-    Restart,
-}
-
-/// Events of one CPU are missing.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Gap {
-    /// The time of its last event before them.
-    pub(crate) since: u64,
-    /// The thread that it was running then.
-    pub(crate) running: Option<i32>,
-}
-
-pub(crate) struct Steps<I> {
-    events: Option<I>,
+/// Takes events in the order of their file, and gives their steps a little later.
+pub(crate) struct Steps {
     held: VecDeque<Step>,
     /// Whether the first of them has been given out. It stays where it is, which saves a move.
     is_lent: bool,
-    /// For each CPU, the line of its last event if that was a switch. A stack record belongs to it.
-    switch_lines: Vec<Option<u64>>,
-    latest: u64,
-    chains: Chains,
+    /// How many steps are kept back for late ones to pass.
+    pub(super) reorder: usize,
+    /// The time of the last step that was given out, or 0 if that ended its recording.
+    given: u64,
+    current: Current,
+    /// The only CPU of the recording before this one, until this one has an event.
+    previous: Option<LoneCpu>,
 }
 
-impl<I: Iterator<Item = Result<Event>>> Steps<I> {
-    pub(crate) fn new(events: I) -> Self {
-        let (held, switch_lines, chains) = Default::default();
-        Self { events: Some(events), held, is_lent: false, switch_lines, latest: 0, chains }
+/// What is known of the recording that is being read.
+#[derive(Default)]
+struct Current {
+    cpus: Vec<Cpu>,
+    /// The time of its latest event of any kind.
+    end: u64,
+    /// The time of its latest step.
+    latest: u64,
+    has_steps: bool,
+    reporting: Reporting,
+    instances: Instances,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cpu {
+    is_seen: bool,
+    /// The line of its last event, if that was a switch. A stack record belongs to it.
+    switch_line: Option<u64>,
+}
+
+/// A stretch of the file that has the events of one CPU only.
+#[derive(Clone, Copy)]
+struct LoneCpu {
+    cpu: usize,
+    end: u64,
+}
+
+impl Current {
+    fn lone_cpu(&self) -> Option<LoneCpu> {
+        let mut seen = self.cpus.iter().enumerate().filter(|(_, cpu)| cpu.is_seen);
+        let (cpu, _) = seen.next()?;
+        seen.next().is_none().then_some(LoneCpu { cpu, end: self.end })
+    }
+}
+
+impl Steps {
+    pub(crate) fn new() -> Self {
+        let (held, current) = Default::default();
+        Self { held, is_lent: false, reorder: REORDER_STEPS, given: 0, current, previous: None }
     }
 
-    /// Whether there are no more steps.
-    pub(crate) fn is_drained(&self) -> bool {
-        self.events.is_none() && self.held.len() <= self.is_lent.into()
+    /// The next step, unless a later event could still come before it.
+    #[inline]
+    pub(crate) fn next(&mut self) -> Option<&mut Step> {
+        self.take_back();
+        if self.held.len() <= self.reorder {
+            return None;
+        }
+        let step = self.held.front_mut()?;
+        self.is_lent = true;
+        self.given = if matches!(step.what, What::End) { 0 } else { step.time };
+        Some(step)
     }
 
-    #[inline(always)]
-    pub(crate) fn next(&mut self) -> Result<Option<&mut Step>> {
+    #[inline]
+    fn take_back(&mut self) {
         if take(&mut self.is_lent) {
             self.held.pop_front();
         }
-        while self.held.len() <= REORDER_STEPS
-            && let Some(events) = &mut self.events
-        {
-            match events.next() {
-                Some(Ok(ref mut event)) => self.hold(event).inspect_err(|_| self.events = None)?,
-                Some(Err(error)) => {
-                    // The line may have been anyone's wake-up.
-                    let line = error.position().and_then(|position| position.line).unwrap_or(0);
-                    self.push_last(
-                        line,
-                        None,
-                        What::Lost(Gap { since: self.latest, running: None }),
-                    );
-                    return Err(error);
-                }
-                None => self.events = None,
-            }
-        }
-        let Some(step) = self.held.front_mut() else { return self.chains.finish().map(|()| None) };
-        self.is_lent = true;
-        self.chains.follow(step);
-        Ok(Some(step))
     }
 
-    #[inline(always)]
-    fn hold(&mut self, event: &mut Event) -> Result<()> {
-        let Event { line, cpu, tid, .. } = *event;
+    /// Says that there are no more events, so that every step can be given out.
+    pub(crate) fn finish(&mut self) {
+        self.end_recording(0);
+        self.reorder = 0;
+    }
+
+    /// Notes a line that could not be read. It may have been any event.
+    pub(crate) fn push_error(&mut self, error: &Error) {
+        let line = error.position().and_then(|position| position.line).unwrap_or(0);
+        self.push_untimed(line, None, What::Loss(Loss::Damage));
+    }
+
+    /// Takes the next event. After an error, the trace cannot be analysed.
+    pub(crate) fn push(&mut self, event: &mut Event) -> Result<()> {
+        self.take_back();
+        let Event { line, cpu, .. } = *event;
+        if let Some(header) = event.recording {
+            self.start_recording(line, header);
+        }
+        match &event.kind {
+            EventKind::Lost(lost) => return self.push_notice(line, cpu, lost.count),
+            EventKind::Stack => {
+                self.attach(cpu, take(&mut event.stack));
+                return Ok(());
+            }
+            _ => {}
+        }
+        let Some(Timestamp::Nanos(time)) = event.time else { return self.check_timeless(event) };
+        if time >= self.current.end {
+            self.current.end = time;
+        } else if !self.goes_back(event, time)? {
+            return Ok(());
+        }
         if let Some(cpu) = cpu {
-            if cpu as usize >= self.switch_lines.len() {
-                self.add_cpu(cpu)?;
+            if !self.current.cpus.get(cpu as usize).is_some_and(|cpu| cpu.is_seen) {
+                self.add_cpu(event, time, cpu)?;
             }
-            let switch_line = &mut self.switch_lines[cpu as usize];
-            if matches!(event.kind, EventKind::Stack) {
-                let switch_line = *switch_line;
-                self.attach(switch_line, take(&mut event.stack));
-                return Ok(());
-            }
-            *switch_line = matches!(event.kind, EventKind::Switch(_)).then_some(line);
+            self.current.cpus[cpu as usize].switch_line =
+                matches!(event.kind, EventKind::Switch(_)).then_some(line);
         }
-        let time = || match event.time {
-            Some(Timestamp::Nanos(time)) => Ok(time),
-            Some(Timestamp::Ticks(_)) => Err(ErrorKind::Unsuitable(ONLY_COUNTS)),
-            None => Err(ErrorKind::Unsuitable(NO_TIMES)),
-        };
-        // Each arm pushes a step of its own, which is then built where it goes.
-        macro_rules! push {
-            ($what:expr) => {{
-                let time = time()?;
-                self.held.push_back(Step { time, line, cpu, what: $what });
-                time
-            }};
+        if self.current.reporting == Reporting::NotYetKnown {
+            self.learn_reporting(event);
         }
-        let phase = match event.kind {
-            EventKind::Waking(_) => Phase::Waking,
-            EventKind::Wakeup(_) => Phase::Wakeup,
-            _ => Phase::New,
-        };
-        let time = match &mut event.kind {
-            EventKind::Switch(it) => push!(What::Switch {
-                tgid: event.tgid.filter(|_| tid == Some(it.prev_pid)),
-                state: it.prev_state.kind(),
-                in_kernel: it.prev_state.is_preempted(),
-                prev: Task { tid: it.prev_pid, prio: it.prev_prio, comm: take(&mut it.prev_comm) },
-                next: Task { tid: it.next_pid, prio: it.next_prio, comm: take(&mut it.next_comm) },
-                stack: take(&mut event.stack),
-                gap: None,
-            }),
-            EventKind::Waking(it) | EventKind::Wakeup(it) | EventKind::WakeupNew(it)
-                if it.success != Some(false) =>
-            {
-                push!(What::Wake {
-                    phase,
-                    task: Task { tid: it.pid, prio: it.prio, comm: take(&mut it.comm) },
-                    target: it.target_cpu,
-                    context: event.flags.map_or(Context::Unknown, |flags| flags.context()),
-                    by: tid,
-                    by_comm: take(&mut event.comm),
-                })
-            }
-            EventKind::ProcessFork(it) => push!(What::Fork { child: it.child_pid }),
-            EventKind::ProcessExec(it) if it.pid != it.old_pid => {
-                push!(What::Exec { tid: it.pid, old_tid: it.old_pid })
-            }
-            EventKind::Lost(_) => {
-                self.chains.is_system_wide = true;
-                self.push_last(line, cpu, What::Lost(Gap::default()));
-                return Ok(());
-            }
-            _ => return Ok(()),
-        };
-        if time < self.latest {
-            self.put_in_order();
-        } else {
-            self.latest = time;
+        let Some(what) = step_of(event, self.current.reporting) else { return Ok(()) };
+        self.held.push_back(Step { time, line, cpu, instances: TOP_BUFFER, what });
+        self.current.has_steps = true;
+        if (self.current.instances.has_any() || !event.instance.is_empty())
+            && self.drop_if_a_copy(event)?
+        {
+            return Ok(());
         }
+        self.put_in_order(time);
         Ok(())
     }
 
+    /// An event with no time is harmless, unless it is a step.
     #[cold]
-    fn add_cpu(&mut self, cpu: u32) -> Result<()> {
-        if cpu as usize >= MAX_CPUS {
-            return Err(ErrorKind::limit(MAX_CPUS, "CPUs").into());
+    fn check_timeless(&self, event: &mut Event) -> Result<()> {
+        let reason = if event.time.is_some() { ONLY_COUNTS } else { NO_TIMES };
+        match step_of(event, Reporting::Plain) {
+            Some(_) => Err(ErrorKind::Unsuitable(reason).into()),
+            None => Ok(()),
         }
-        self.switch_lines.resize(cpu as usize + 1, None);
-        self.chains.cpus.resize(cpu as usize + 1, Gap::default());
+    }
+
+    #[cold]
+    fn push_notice(&mut self, line: u64, cpu: Option<u32>, count: Option<u64>) -> Result<()> {
+        cpu.map(check_cpu).transpose()?;
+        if let Some(cpu) = cpu.and_then(|cpu| self.current.cpus.get_mut(cpu as usize)) {
+            cpu.switch_line = None;
+        }
+        self.push_untimed(line, cpu, What::Loss(Loss::Notice { count }));
         Ok(())
     }
 
     /// Holds a step that has no time of its own.
-    fn push_last(&mut self, line: u64, cpu: Option<u32>, what: What) {
-        self.held.push_back(Step { time: self.latest, line, cpu, what });
+    fn push_untimed(&mut self, line: u64, cpu: Option<u32>, what: What) {
+        self.take_back();
+        self.current.has_steps = true;
+        self.held.push_back(Step { time: self.current.latest, line, cpu, instances: 0, what });
+    }
+
+    #[cold]
+    fn start_recording(&mut self, line: u64, header: Recording) {
+        self.end_recording(line);
+        self.current.instances.are_files = header.is_merged;
+        self.push_untimed(line, None, What::Header(header));
+    }
+
+    fn end_recording(&mut self, line: u64) {
+        if self.current.has_steps {
+            self.current.latest = self.current.end;
+            self.push_untimed(line, None, What::End);
+        }
+        self.previous = take(&mut self.current).lone_cpu();
+    }
+
+    /// Deals with an event that is earlier than one before it. False if it is to be left out.
+    #[cold]
+    fn goes_back(&mut self, event: &Event, time: u64) -> Result<bool> {
+        let is_far = self.current.latest.saturating_sub(time) > MAX_DISORDER;
+        let mut own = self.held.iter().rev().take_while(|step| !matches!(step.what, What::End));
+        let is_out_of_reach = time < self.given && own.clone().count() == self.held.len();
+        // perf gives the time 0 to records that it makes up, and markers may have another clock.
+        if matches!(event.kind, EventKind::Other(_)) {
+            return Ok(!is_far && !is_out_of_reach);
+        }
+        let is_another_cpu = |lone: LoneCpu| event.cpu.is_some_and(|cpu| cpu as usize != lone.cpu);
+        if (is_far || is_out_of_reach) && self.current.lone_cpu().is_some_and(is_another_cpu) {
+            return Err(ErrorKind::Unsuitable(IN_CPU_ORDER).into());
+        }
+        let has_one_clock = event.cpu.is_some() && !self.current.instances.has_any();
+        let goes_back_on_its_cpu =
+            own.find(|step| step.cpu == event.cpu && step.instances != 0).is_some_and(|step| {
+                has_one_clock && step.time.saturating_sub(time) > MAX_DISORDER_ON_A_CPU
+            });
+        if is_far || goes_back_on_its_cpu {
+            self.end_recording(event.line);
+            self.current.end = time;
+        } else if is_out_of_reach {
+            event.cpu.map(check_cpu).transpose()?;
+            if !matches!(event.kind, EventKind::StatRuntime(_)) {
+                self.push_untimed(event.line, event.cpu, What::Loss(Loss::Misplaced));
+            }
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    #[cold]
+    fn add_cpu(&mut self, event: &Event, time: u64, cpu: u32) -> Result<()> {
+        let index = check_cpu(cpu)?;
+        if self.previous.take().is_some_and(|lone| lone.cpu != index && time < lone.end) {
+            return Err(ErrorKind::Unsuitable(IN_CPU_ORDER).into());
+        }
+        // perf's made-up records at the time 0 do not show that the CPU was being recorded.
+        let cpus = &mut self.current.cpus;
+        cpus.resize(cpus.len().max(index + 1), Cpu::default());
+        if time > 0 {
+            cpus[index].is_seen = true;
+            self.current.has_steps = true;
+            let what = What::FirstEvent { has_flags: event.flags.is_some() };
+            self.held.push_back(Step {
+                time,
+                line: event.line,
+                cpu: Some(cpu),
+                instances: 0,
+                what,
+            });
+            self.put_in_order(time);
+        }
+        Ok(())
+    }
+
+    /// Looks for the sign of a kernel that shifts its states, and corrects the switches still held.
+    fn learn_reporting(&mut self, event: &Event) {
+        let EventKind::Switch(switch) = &event.kind else { return };
+        self.current.reporting = Reporting::shown_by(switch);
+        if self.current.reporting != Reporting::Shifted {
+            return;
+        }
+        let is_own = |step: &&mut Step| !matches!(step.what, What::End);
+        let mut own = 0;
+        for step in self.held.iter_mut().rev().take_while(is_own) {
+            own += 1;
+            if let What::Switch(switch) = &mut step.what {
+                switch.state = switch.state_if_shifted;
+            }
+        }
+        let (time, what) = (0, What::StatesAreShifted);
+        let notice = Step { time, line: event.line, cpu: None, instances: 0, what };
+        self.held.insert(self.held.len() - own, notice);
+    }
+
+    /// Drops the last step, which came from `event`, if another instance has recorded it too.
+    fn drop_if_a_copy(&mut self, event: &Event) -> Result<bool> {
+        let Some(mut step) = self.held.pop_back() else { return Ok(false) };
+        step.instances = self.current.instances.bit(&event.instance)?;
+        let Some(original) = instances::original(&mut self.held, &step) else {
+            self.held.push_back(step);
+            return Ok(false);
+        };
+        original.instances |= step.instances;
+        if let (What::Switch(switch), Some(cpu)) = (&original.what, step.cpu) {
+            self.current.cpus[cpu as usize].switch_line =
+                switch.stack.is_empty().then_some(original.line);
+        }
+        Ok(true)
     }
 
     /// Adds a stack record to its switch. The kernel's frames come first, then the user's.
-    fn attach(&mut self, switch_line: Option<u64>, more: Stack) {
-        let Some(line) = switch_line else { return };
-        if let Some(Step { what: What::Switch { stack, .. }, .. }) =
+    fn attach(&mut self, cpu: Option<u32>, frames: Stack) {
+        let Some(cpu) = cpu.and_then(|cpu| self.current.cpus.get_mut(cpu as usize)) else { return };
+        let Some(line) = cpu.switch_line else { return };
+        let Some(Step { what: What::Switch(switch), .. }) =
             self.held.iter_mut().rfind(|step| step.line == line)
-            && stack.text().len() < crate::input::MAX_RECORD_BYTES
-        {
-            *stack = if stack.is_empty() {
-                more
-            } else {
-                Stack::new([stack.text(), b"\n", more.text()].concat())
-            };
+        else {
+            return;
+        };
+        if switch.stack.is_empty() {
+            switch.stack = frames;
+        } else {
+            switch.stack = Stack::new([switch.stack.text(), b"\n", frames.text()].concat());
+            cpu.switch_line = None;
         }
     }
 
-    /// Moves the last step back to its time, but never past a step of its own CPU.
-    #[cold]
-    fn put_in_order(&mut self) {
-        let Some(step) = self.held.pop_back() else { return };
-        if self.latest - step.time > MAX_DISORDER {
-            self.push_last(step.line, None, What::Restart);
-            self.latest = step.time;
-            return self.held.push_back(step);
+    /// Moves the last step, whose time is `time`, back to its place if it is late.
+    #[inline]
+    fn put_in_order(&mut self, time: u64) {
+        if time < self.current.latest {
+            self.move_back();
+        } else {
+            self.current.latest = time;
         }
+    }
+
+    /// A step never passes one of its own CPU, or leaves its recording.
+    #[cold]
+    fn move_back(&mut self) {
+        let Some(step) = self.held.pop_back() else { return };
         let is_later = |other: &&Step| {
-            other.time > step.time && other.cpu != step.cpu && !matches!(other.what, What::Restart)
+            let is_a_boundary = matches!(other.what, What::End | What::Header(_));
+            other.time > step.time && other.cpu != step.cpu && !is_a_boundary
         };
         let later = self.held.iter().rev().take_while(is_later).count();
         self.held.insert(self.held.len() - later, step);
+    }
+}
+
+fn check_cpu(cpu: u32) -> Result<usize> {
+    match cpu as usize {
+        index @ ..MAX_CPUS => Ok(index),
+        _ => Err(ErrorKind::limit(MAX_CPUS, "CPUs").into()),
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hdrhistogram::Histogram;
 
-use super::{Activity, Interval, Thread};
+use super::interval::{Activity, Interval, Thread};
 use crate::analysis::table::Table;
 
 /// Run time and waits for each thread. It holds one row for every thread that it has seen.
@@ -27,6 +27,9 @@ pub struct ThreadSummary {
     pub waits: WaitTimes,
     /// How many of its intervals were left out for being incomplete.
     pub incomplete: u64,
+    /// What it was doing when the recording ended, if the trace proves that. It is a lower bound,
+    /// and is in none of the figures above but `incomplete`.
+    pub open_at_end: Option<Box<Interval>>,
 }
 
 impl Summary {
@@ -47,6 +50,7 @@ impl Summary {
                 blocked_time: 0,
                 waits,
                 incomplete: 0,
+                open_at_end: None,
             }
         });
         let duration = interval.duration();
@@ -54,7 +58,12 @@ impl Summary {
             row.thread = interval.thread.clone();
         }
         match interval.activity {
-            _ if !interval.is_complete => row.incomplete += 1,
+            _ if !interval.is_complete => {
+                row.incomplete += 1;
+                if interval.is_lower_bound() {
+                    row.open_at_end = Some(interval.clone().into());
+                }
+            }
             Activity::Running { .. } => {
                 (row.run_time, row.switches) =
                     (row.run_time.saturating_add(duration), row.switches + 1);
@@ -89,7 +98,7 @@ pub struct WaitTimes {
 }
 
 impl WaitTimes {
-    const BATCH: usize = 256;
+    const BATCH: usize = 1024;
     const SIGNIFICANT_DIGITS: u8 = 2;
 
     #[inline]
@@ -134,9 +143,24 @@ impl WaitTimes {
         self.max
     }
 
-    /// The wait that `percent` of all waits, from 0 to 100, are no longer than. It is at most 1% high.
+    /// The shortest wait that `percent` of all waits, from 0 to 100, are no longer than. It is exact
+    /// for fewer than 1,024 waits, and otherwise at most 1% high.
     pub fn percentile(&self, percent: f64) -> u64 {
-        let histogram = Self::record(self.histogram.clone(), &self.recent);
-        histogram.map_or(0, |histogram| histogram.value_at_percentile(percent).min(self.max))
+        // In floating point, 99.9% of 1,000 is a little over 999, which would round up to the last.
+        const PARTS: u128 = 1_000_000_000;
+        let parts = (percent.clamp(0.0, 100.0) * PARTS as f64).round() as u128;
+        let rank = (parts * u128::from(self.count)).div_ceil(100 * PARTS).max(1) as u64;
+        if self.histogram.is_none() {
+            let mut waits = self.recent.clone();
+            waits.sort_unstable();
+            return waits.get(rank as usize - 1).copied().unwrap_or(0);
+        }
+        let Some(histogram) = Self::record(self.histogram.clone(), &self.recent) else { return 0 };
+        let mut seen = 0;
+        let bucket = histogram.iter_recorded().find(|bucket| {
+            seen += bucket.count_at_value();
+            seen >= rank
+        });
+        bucket.map_or(self.max, |bucket| bucket.value_iterated_to().min(self.max))
     }
 }

@@ -1,268 +1,301 @@
-//! The state of every live thread, and the intervals that end as it changes.
+//! Following a recording step by step: its threads, its CPUs and its losses.
 
-use std::collections::VecDeque;
+use std::mem::take;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
-use super::steps::{Gap, Phase, Step, Task, What};
-use super::{Activity, Cause, Interval, Thread, Waker};
+use super::backlog::Backlog;
+use super::coverage::Coverage;
+use super::cpus::Link;
+use super::interval::{Activity, Doubt, Interval, Waker};
+use super::live::{Key, Live, Moment, Open, Threads, key};
+use super::proof::Evidence;
+use super::states::Leaving;
+use super::step::{Loss, Phase, Step, Switch, Wake, What};
+use super::transition::Transition;
+use crate::error::{ErrorKind, Result};
 use crate::name::Name;
-use crate::sched::{Context, StateKind};
+use crate::sched::{Context, Stack, StateKind};
 
-/// A thread id, or for an idle task a negative number made from its CPU.
-type Key = i64;
+const MAX_LIVE_THREADS: usize = 1 << 19;
 
-fn key(tid: i32, cpu: Option<u32>) -> Option<Key> {
-    if tid == 0 { cpu.map(|cpu| -1 - Key::from(cpu)) } else { Some(tid.into()) }
-}
+const ONLY_SWITCH_OUTS: &str = "this trace has the switch-outs of some threads but not their \
+    switch-ins, as a per-process recording does: record all CPUs with `perf record -a`, or record \
+    with `--switch-events` and print with `--show-switch-events`";
 
-/// When something happened.
-#[derive(Clone, Copy)]
-struct Moment {
-    time: u64,
-    line: u64,
-    /// The number of gaps so far.
-    gaps: u64,
-}
-
-/// A wake-up that has not yet made its thread runnable.
-struct Pending {
-    phase: Phase,
-    waker: Waker,
-    at: Moment,
-}
-
-struct Live {
-    thread: Arc<Thread>,
-    prio: i32,
-    /// What it is doing and since when, once that is known.
-    open: Option<(Activity, Moment)>,
-    pending: Option<Pending>,
-}
-
-impl Live {
-    /// Ends the open interval. Only a gap on its own CPU can spoil one in which the thread runs.
-    #[inline(always)]
-    fn close(&mut self, now: Moment, is_expected: bool, done: &mut VecDeque<Interval>) {
-        let Some((activity, since)) = self.open.take() else { return };
-        let is_complete =
-            is_expected && (since.gaps == now.gaps || matches!(activity, Activity::Running { .. }));
-        let (thread, start, end) = (self.thread.clone(), since.time, now.time.max(since.time));
-        done.push_back(Interval {
-            thread,
-            prio: self.prio,
-            start,
-            end,
-            line: since.line,
-            activity,
-            is_complete,
-        });
-    }
-}
-
-#[derive(Default)]
 pub(super) struct Timeline {
     threads: Threads,
-    gaps: u64,
-    /// The intervals that have ended and are not yet given out.
-    pub(super) done: VecDeque<Interval>,
+    evidence: Evidence,
+    pub(super) backlog: Backlog,
+    pub(super) coverage: Coverage,
+    /// The time of the latest step. It never goes back within a recording.
+    now: u64,
+    /// Whether the recording has ended, and its intervals must be taken before the next step.
+    pub(super) has_ended: bool,
 }
 
-#[derive(Default)]
-struct Threads {
-    live: HashMap<Key, Live>,
-    seen: u64,
-}
-
-impl Threads {
-    /// The thread, which is new if it was not live.
-    #[inline(always)]
-    fn get(&mut self, key: Key, comm: &Name) -> &mut Live {
-        if !self.live.contains_key(&key) {
-            self.add(key, comm);
+/// Borrows the parts of a timeline that a change to one of its threads needs.
+macro_rules! transition {
+    ($timeline:ident, $now:expr) => {
+        Transition {
+            now: $now,
+            evidence: &mut $timeline.evidence,
+            backlog: &mut $timeline.backlog,
+            sleeps_without_wakeup: &mut $timeline.coverage.sleeps_without_wakeup,
         }
-        self.live.get_mut(&key).expect("the thread was just added")
-    }
-
-    #[cold]
-    fn add(&mut self, key: Key, comm: &Name) {
-        let thread = Thread { id: self.seen, tid: key.max(0) as i32, comm: comm.clone() };
-        self.seen += 1;
-        self.live.insert(key, Live { thread: thread.into(), prio: 0, open: None, pending: None });
-    }
-
-    /// As `get`, with the name and priority brought up to date.
-    #[inline(always)]
-    fn update(&mut self, key: Key, task: &Task) -> &mut Live {
-        let live = self.get(key, &task.comm);
-        if live.thread.comm != task.comm {
-            Arc::make_mut(&mut live.thread).comm = task.comm.clone();
-        }
-        live.prio = task.prio;
-        live
-    }
+    };
 }
 
 impl Timeline {
-    pub(super) fn live_threads(&self) -> usize {
-        self.threads.live.len()
+    pub(super) fn new() -> Self {
+        let (threads, evidence, coverage) = Default::default();
+        Self { threads, evidence, backlog: Backlog::new(), coverage, now: 0, has_ended: false }
+    }
+
+    /// The next interval whose verdict is in.
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<Interval> {
+        if !self.has_ended {
+            return self.backlog.pop(&self.evidence, &mut self.coverage);
+        }
+        let interval = self.backlog.drain(&self.evidence, &mut self.coverage);
+        if interval.is_none() {
+            (self.evidence, self.now, self.has_ended) = Default::default();
+        }
+        interval
+    }
+
+    /// Takes stock after a batch of steps.
+    pub(super) fn review(&mut self) -> Result<()> {
+        self.evidence.review();
+        if self.threads.live.len() > MAX_LIVE_THREADS {
+            return Err(ErrorKind::limit(MAX_LIVE_THREADS, "live threads").into());
+        }
+        let may_be_lossy = self.evidence.cpus.reported.end() > 0;
+        if self.has_ended && !may_be_lossy && self.evidence.scope.has_only_switch_outs() {
+            return Err(ErrorKind::Unsuitable(ONLY_SWITCH_OUTS).into());
+        }
+        Ok(())
     }
 
     #[inline(always)]
     pub(super) fn apply(&mut self, step: &mut Step) {
-        let Step { time, line, cpu, ref mut what } = *step;
-        if let What::Switch { gap: Some(gap), .. } | What::Lost(gap) = *what {
-            self.mark_gap(gap, cpu, Moment { time, line, gaps: self.gaps });
-        }
-        let now = Moment { time, line, gaps: self.gaps };
+        let Step { time, line, cpu, ref mut what, .. } = *step;
+        self.now = self.now.max(time);
+        let now = Moment { time: self.now, line };
         match *what {
-            What::Switch { ref prev, state, in_kernel, ref next, ref mut stack, .. } => {
-                let activity = match state {
-                    StateKind::Exited => None,
-                    StateKind::Runnable => Some(Activity::Runnable {
-                        cause: Cause::Preempted { in_kernel },
-                        cpu: None,
-                    }),
-                    state => Some(Activity::Blocked { state, stack: std::mem::take(stack) }),
-                };
-                self.switch_out(prev, activity, cpu, now);
-                self.switch_in(next, cpu, now);
-            }
-            What::Wake { phase, ref task, context, by, ref by_comm, .. } => {
-                self.wake(phase, task, now, |threads| {
-                    let mut thread = || Some(threads.get(key(by?, cpu)?, by_comm).thread.clone());
-                    match context {
-                        Context::Task => {
-                            thread().map_or(Waker::UnknownContext(None), Waker::Thread)
-                        }
-                        Context::Unknown => Waker::UnknownContext(thread()),
-                        interrupt => Waker::Interrupt(interrupt),
-                    }
-                });
-            }
-            What::Fork { child } => self.forget(child.into(), now),
-            What::Exec { tid, old_tid } => {
-                if let Some(mut live) = self.threads.live.remove(&old_tid.into()) {
-                    self.forget(tid.into(), now);
-                    Arc::make_mut(&mut live.thread).tid = tid;
-                    self.threads.live.insert(tid.into(), live);
+            What::Loss(loss) => return self.lose(loss, cpu),
+            What::Header(header) => return self.evidence.cpus.header = header,
+            What::StatesAreShifted => return self.distrust_states(),
+            What::End => return self.end_recording(now),
+            _ => {}
+        }
+        match cpu {
+            Some(cpu) => self.evidence.cpus.hear(cpu, now.time),
+            None => drop(self.evidence.cpus.start.get_or_insert(now.time)),
+        }
+        match *what {
+            What::Switch(ref mut switch) => self.switch(switch, cpu, now),
+            What::Wake(ref wake) => self.wake(wake, cpu, now),
+            What::Migrate(migration) => {
+                self.evidence.recorded.migrations = true;
+                self.evidence.cpus.named(migration.from);
+                self.evidence.cpus.give_work(migration.to, now.time);
+                if let Some(live) = self.threads.live.get_mut(&migration.tid.into()) {
+                    transition!(self, now).migrate(live, migration);
                 }
             }
-            What::Restart => {
-                let mut live: Vec<_> = self.threads.live.drain().map(|(_, live)| live).collect();
-                live.sort_by_key(|live| live.thread.id);
-                live.iter_mut().for_each(|live| live.close(now, false, &mut self.done));
-                self.threads.live.shrink_to_fit();
+            What::OwnSwitchIn { tid, ref comm } => self.own_switch(tid, comm, None, cpu, now),
+            What::OwnSwitchOut { tid, ref comm, state } => {
+                self.own_switch(tid, comm, Some(state), cpu, now)
             }
-            What::Lost(_) => {}
+            What::FirstEvent { has_flags } => self.evidence.has_flags |= has_flags,
+            What::Fork { child } => self.forget(child),
+            What::Exec { tid, old_tid } => {
+                if let Some(mut live) = self.threads.live.remove(&old_tid.into()) {
+                    self.forget(tid);
+                    Arc::make_mut(&mut live.thread).tid = tid;
+                    self.threads.live.insert(tid.into(), live);
+                    self.evidence.cpus.rename(cpu, old_tid, tid);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn switch(&mut self, switch: &mut Switch, cpu: Option<u32>, now: Moment) {
+        let Switch { prev, state, next, stack, .. } = switch;
+        let link = Link { prev: prev.tid, next: next.tid };
+        // In a per-process recording, a thread's own record says when it takes a CPU.
+        let has_both_sides = !self.evidence.scope.has_own_switches();
+        if let Some(cpu) = cpu.filter(|_| has_both_sides)
+            && let Some(last) = self.evidence.cpus.named(cpu).link
+            && last.next != prev.tid
+        {
+            self.break_chain(cpu, last, prev.tid);
+        }
+        self.evidence.scope.switch(link);
+        if let Some(key) = key(prev.tid, cpu) {
+            let live = self.threads.update(key, prev);
+            live.has_met_idle |= next.tid == 0;
+            transition!(self, now).switch_out(live, cpu, *state, take(stack));
+            if *state == Leaving::Exited {
+                self.threads.live.remove(&key);
+            }
+        }
+        if !has_both_sides {
+            return;
+        }
+        if let Some(key) = key(next.tid, cpu) {
+            let live = self.threads.update(key, next);
+            live.has_met_idle |= prev.tid == 0;
+            transition!(self, now).switch_in(live, cpu);
+        }
+        if let Some(cpu) = cpu {
+            self.evidence.cpus.switch(cpu, link, now.time);
+        }
+    }
+
+    #[cold]
+    fn break_chain(&mut self, cpu: u32, last: Link, prev: i32) {
+        let met_idle = self.threads.live.values().filter(|live| live.has_met_idle);
+        self.evidence.scope.break_chain(
+            last,
+            prev,
+            met_idle.map(|live| live.thread.tid).filter(|&tid| tid != 0),
+        );
+        self.evidence.cpus.break_chain(cpu, self.now);
+        self.abandon_run(cpu, Doubt::MissingEnd);
+    }
+
+    /// Gives up on the thread that `cpu` last switched to.
+    fn abandon_run(&mut self, cpu: u32, doubt: Doubt) {
+        let key = self.evidence.cpus.named(cpu).link.and_then(|link| key(link.next, Some(cpu)));
+        if let Some(live) = key.and_then(|key| self.threads.live.get_mut(&key))
+            && live.activity() == Some(&Activity::Running { cpu: Some(cpu) })
+        {
+            live.abandon(self.now, doubt, &mut self.backlog);
+        }
+    }
+
+    /// A switch record of a per-process recording. With a `state`, the thread leaves its CPU.
+    fn own_switch(
+        &mut self,
+        tid: i32,
+        comm: &Name,
+        state: Option<Leaving>,
+        cpu: Option<u32>,
+        now: Moment,
+    ) {
+        let Some(key) = key(tid, None) else { return };
+        self.evidence.scope.follow(tid);
+        // `sched_switch` comes first and says more. After an exit, it has dropped the thread.
+        let live = match (state, self.threads.live.get_mut(&key)) {
+            (None, _) => self.threads.get(key, comm),
+            (Some(_), Some(live)) if matches!(live.activity(), Some(Activity::Running { .. })) => {
+                live
+            }
+            (Some(_), _) => return,
+        };
+        match state {
+            Some(state) => transition!(self, now).switch_out(live, cpu, state, Stack::default()),
+            // A `sched_switch` ahead of the first such record has already given it the CPU.
+            None if live.activity() == Some(&Activity::Running { cpu })
+                && self.evidence.scope.switches == 1 => {}
+            None => {
+                transition!(self, now).switch_in(live, cpu);
+                if let Some(cpu) = cpu {
+                    self.evidence.cpus.switch(cpu, Link { prev: 0, next: tid }, now.time);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn wake(&mut self, wake: &Wake, cpu: Option<u32>, now: Moment) {
+        let &Wake { phase, ref task, target, context, by, ref by_comm } = wake;
+        let Some(woken) = key(task.tid, None) else { return };
+        if phase == Phase::New && self.threads.live.get(&woken).is_some_and(|it| it.open.is_some())
+        {
+            self.forget(task.tid);
+        }
+        let mut running = || Some(self.threads.get(key(by?, cpu)?, by_comm).thread.clone());
+        let waker = match context {
+            Context::Task => running().map_or(Waker::UnknownContext(None), Waker::Thread),
+            Context::Unknown => Waker::UnknownContext(running()),
+            interrupt => Waker::Interrupt(interrupt),
+        };
+        let live = self.threads.update(woken, task);
+        // Queues cannot be followed in a trace whose switches name no CPU.
+        let target = target.filter(|_| cpu.is_some());
+        if phase == Phase::Waking {
+            self.evidence.recorded.wakings = true;
+            transition!(self, now).begin_waking(live, target, waker);
+        } else {
+            self.evidence.recorded.wakeups |= phase == Phase::Wakeup;
+            transition!(self, now).wake(live, phase, target, waker);
         }
     }
 
     /// Drops a thread whose id now belongs to another.
-    fn forget(&mut self, key: Key, now: Moment) {
-        if let Some(mut live) = self.threads.live.remove(&key) {
-            live.close(now, false, &mut self.done);
+    fn forget(&mut self, tid: i32) {
+        self.evidence.scope.reuse(tid);
+        if let Some(mut live) = self.threads.live.remove(&Key::from(tid)) {
+            live.abandon(self.now, Doubt::MissingEnd, &mut self.backlog);
         }
     }
 
-    /// Any thread that was not running elsewhere may have run in the gap.
     #[cold]
-    fn mark_gap(&mut self, gap: Gap, cpu: Option<u32>, now: Moment) {
-        self.gaps += 1;
-        for interval in self.done.iter_mut().rev().take_while(|interval| interval.end > gap.since) {
-            interval.is_complete &= matches!(interval.activity, Activity::Running { .. });
+    fn lose(&mut self, loss: Loss, cpu: Option<u32>) {
+        let coverage = &mut self.coverage;
+        match loss {
+            Loss::Notice { count } => {
+                coverage.loss_notices += 1;
+                coverage.lost_events = coverage.lost_events.saturating_add(count.unwrap_or(0));
+            }
+            Loss::Damage => coverage.damaged_lines += 1,
+            Loss::Misplaced => coverage.misplaced_events += 1,
         }
-        let key = gap.running.and_then(|tid| key(tid, cpu));
-        if let Some(live) = key.and_then(|key| self.threads.live.get_mut(&key))
-            && matches!(live.open, Some((Activity::Running { cpu: on }, _)) if on == cpu)
-        {
-            live.close(now, false, &mut self.done);
+        match (cpu, loss, self.evidence.cpus.start) {
+            (Some(cpu), ..) => {
+                self.abandon_run(cpu, Doubt::LostEvents);
+                self.evidence.cpus.lose(cpu);
+            }
+            (None, Loss::Notice { .. }, None) => self.evidence.cpus.overwrite_start(),
+            // The CPU that lost them may have been silent for any length of time.
+            (None, Loss::Notice { .. }, Some(start)) => {
+                self.evidence.cpus.lose_anywhere(start, self.now)
+            }
+            (None, _, Some(_)) => self.evidence.cpus.lose_anywhere(self.now, self.now),
+            (None, _, None) => {}
         }
     }
 
-    #[inline(always)]
-    fn switch_out(&mut self, task: &Task, next: Option<Activity>, cpu: Option<u32>, now: Moment) {
-        let Some(key) = key(task.tid, cpu) else { return };
-        let live = self.threads.update(key, task);
-        match live.open {
-            // A thread that has run since before the trace began can be woken as if it slept.
-            Some((Activity::Runnable { cause: Cause::Woken(_), .. }, _))
-                if now.gaps == 0 && cpu.is_some() => {}
-            Some((Activity::Running { cpu: on }, _)) => live.close(now, on == cpu, &mut self.done),
-            _ => live.close(now, false, &mut self.done),
-        }
-        match next {
-            None => drop(self.threads.live.remove(&key)),
-            // An idle task does not wait for its CPU.
-            Some(_) if key < 0 => {}
-            Some(activity) => live.open = Some((activity, now)),
+    #[cold]
+    fn distrust_states(&mut self) {
+        self.coverage.has_shifted_states = true;
+        self.backlog.distrust_states();
+        for Open { activity, .. } in
+            self.threads.live.values_mut().filter_map(|live| live.open.as_mut())
+        {
+            if !matches!(activity, Activity::Running { .. }) {
+                *activity =
+                    Activity::Blocked { state: StateKind::Unknown, stack: Stack::default() };
+            }
         }
     }
 
-    #[inline(always)]
-    fn switch_in(&mut self, task: &Task, cpu: Option<u32>, now: Moment) {
-        let Some(key) = key(task.tid, cpu) else { return };
-        let live = self.threads.update(key, task);
-        // There was no `sched_wakeup`, or it came before the thread had left its CPU.
-        if let Some(Pending { waker, mut at, .. }) = live.pending.take()
-            && matches!(live.open, None | Some((Activity::Blocked { .. }, _)))
-        {
-            if let Some((_, blocked)) = live.open {
-                at = if blocked.time > at.time { blocked } else { at };
-            }
-            live.close(at, true, &mut self.done);
-            live.open = Some((Activity::Runnable { cause: Cause::Woken(waker), cpu }, at));
+    #[cold]
+    fn end_recording(&mut self, end: Moment) {
+        let mut last: Vec<Live> = take(&mut self.threads.live).into_values().collect();
+        last.sort_unstable_by_key(|live| live.thread.id);
+        // Without switches, nothing says that a woken thread did not run.
+        if self.evidence.scope.switches > 0 || self.evidence.scope.has_own_switches() {
+            last.iter_mut().for_each(|live| transition!(self, end).reach_the_end(live));
+            self.evidence.cpus.finish(end.time);
+            self.evidence.report(end.time, &mut self.coverage);
+            self.threads.recording = self.threads.recording.saturating_add(1);
         }
-        if let Some((Activity::Runnable { cpu: got, .. }, _)) = &mut live.open {
-            *got = cpu;
-        }
-        let was_off_cpu = !matches!(live.open, Some((Activity::Running { .. }, _)));
-        live.close(now, was_off_cpu, &mut self.done);
-        live.open = Some((Activity::Running { cpu }, now));
-    }
-
-    /// A wait starts at `sched_wakeup`, and its waker is that of the `sched_waking` before it.
-    #[inline(always)]
-    fn wake(
-        &mut self,
-        phase: Phase,
-        task: &Task,
-        now: Moment,
-        waker: impl FnOnce(&mut Threads) -> Waker,
-    ) {
-        let Some(key) = key(task.tid, None) else { return };
-        if phase == Phase::New
-            && self.threads.live.get(&key).is_some_and(|live| live.open.is_some())
-        {
-            self.forget(key, now);
-        }
-        let waker = waker(&mut self.threads);
-        let live = self.threads.update(key, task);
-        let waker = match live.pending.take() {
-            Some(Pending { phase: Phase::Waking, waker, at })
-                if phase != Phase::Waking && at.gaps == now.gaps =>
-            {
-                waker
-            }
-            _ => waker,
-        };
-        let is_expected = match live.open {
-            Some((Activity::Runnable { cause: Cause::Preempted { .. }, .. }, _)) => return,
-            // Only a thread that has run can be woken again.
-            Some((Activity::Runnable { .. }, _)) if phase == Phase::Waking => {
-                live.close(now, false, &mut self.done);
-                live.pending = Some(Pending { phase, waker, at: now });
-                return;
-            }
-            Some((Activity::Runnable { .. }, _)) => false,
-            None | Some((Activity::Blocked { .. }, _)) if phase != Phase::Waking => true,
-            _ => {
-                live.pending = Some(Pending { phase, waker, at: now });
-                return;
-            }
-        };
-        live.close(now, is_expected, &mut self.done);
-        live.open = Some((Activity::Runnable { cause: Cause::Woken(waker), cpu: None }, now));
+        self.has_ended = true;
     }
 }

@@ -1,37 +1,52 @@
 //! The longest waits, and who had the CPU meanwhile.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::steps::MAX_CPUS;
-use super::{Activity, Interval, Thread};
+use super::interval::{Activity, Interval, Thread};
+use super::step::MAX_CPUS;
 
-/// How many past slices are kept for each CPU, and for all together.
-const SLICES_PER_CPU: usize = 8192;
-const SLICES: usize = 1 << 19;
+/// How many past runs are kept for each CPU, and for all together. Up to twice as many are held.
+const RUNS_PER_CPU: usize = 8192;
+const RUNS: usize = 1 << 18;
 
-/// Keeps the longest complete waits.
+/// Keeps the longest waits that the trace proves, those that were still open at its end included.
 ///
 /// To rank only some waits, leave the others out, but add every running interval: they say who held
 /// each CPU.
 #[derive(Clone, Debug)]
 pub struct WorstWaits {
     count: usize,
-    /// By duration. Of equal waits the earlier ranks higher.
-    worst: BTreeMap<(u64, Reverse<u64>), Wait>,
+    worst: BTreeMap<Rank, Kept>,
     waits_seen: u64,
     /// A wait must be longer than this to be kept, once `count` are.
     shortest: Option<u64>,
-    /// By CPU.
-    slices: Vec<VecDeque<Slice>>,
-    slices_per_cpu: usize,
+    /// The recent runs of each CPU, in order. A run is charged to the kept waits only when it is
+    /// dropped from here, so a wait that is soon displaced costs nothing.
+    runs: Vec<Vec<Run>>,
+    runs_per_cpu: usize,
+    recording: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    duration: u64,
+    /// Of equal waits the earlier ranks higher.
+    order: Reverse<u64>,
 }
 
 #[derive(Clone, Debug)]
-struct Slice {
+struct Kept {
+    wait: Interval,
+    /// By CPU and thread id.
+    holders: HashMap<(u32, u64), Holder>,
+}
+
+#[derive(Clone, Debug)]
+struct Run {
     start: u64,
     end: u64,
     thread: Arc<Thread>,
@@ -45,7 +60,7 @@ struct Slice {
 pub struct Wait {
     /// The wait itself. Its activity is [`Activity::Runnable`], which has the waker and the CPU.
     pub interval: Interval,
-    /// The threads that meanwhile ran on the CPU that it got in the end, the longest first.
+    /// The threads that ran on a CPU while the waiting one was in its queue, the longest first.
     pub holders: Vec<Holder>,
 }
 
@@ -58,13 +73,15 @@ pub struct Holder {
     pub thread: Arc<Thread>,
     /// Its priority.
     pub prio: i32,
+    /// The CPU that it held.
+    pub cpu: u32,
     /// For how many nanoseconds of the wait it ran.
     pub time: u64,
 }
 
 impl Wait {
-    /// The nanoseconds of the wait that no holder accounts for: before the CPU's first switch, or
-    /// more than 8192 switches before the end.
+    /// The nanoseconds of the wait that no holder accounts for: the runs there are not proven, or
+    /// were too long before the end of the wait to be remembered.
     pub fn unaccounted(&self) -> u64 {
         self.holders
             .iter()
@@ -75,73 +92,115 @@ impl Wait {
 impl WorstWaits {
     /// Keeps the `count` longest waits.
     pub fn new(count: usize) -> Self {
-        let (worst, slices) = Default::default();
+        let (worst, runs) = Default::default();
         let shortest = (count == 0).then_some(u64::MAX);
-        Self { count, worst, waits_seen: 0, shortest, slices, slices_per_cpu: SLICES_PER_CPU }
+        Self {
+            count,
+            worst,
+            waits_seen: 0,
+            shortest,
+            runs,
+            runs_per_cpu: RUNS_PER_CPU,
+            recording: 0,
+        }
     }
 
     /// Takes note of one interval. They must come in the order of [`intervals`](super::intervals).
     #[inline]
     pub fn add(&mut self, interval: &Interval) {
         match interval.activity {
-            _ if !interval.is_complete => {}
-            Activity::Running { cpu: Some(cpu) } => {
-                let Interval { start, end, prio, .. } = *interval;
-                if cpu as usize >= self.slices.len() {
-                    self.add_cpu(cpu);
-                }
-                let Some(slices) = self.slices.get_mut(cpu as usize) else { return };
-                if slices.len() >= self.slices_per_cpu {
-                    slices.pop_front();
-                }
-                slices.push_back(Slice { start, end, thread: interval.thread.clone(), prio });
-            }
-            Activity::Runnable { cpu, .. } if Some(interval.duration()) > self.shortest => {
-                self.keep(interval, cpu)
+            _ if !interval.is_proven() => {}
+            Activity::Running { cpu: Some(cpu) } => self.add_run(interval, cpu),
+            Activity::Runnable { .. } if Some(interval.duration()) > self.shortest => {
+                self.keep(interval)
             }
             _ => {}
         }
     }
 
-    #[cold]
-    fn add_cpu(&mut self, cpu: u32) {
-        self.slices.resize(MAX_CPUS.min(cpu as usize + 1), VecDeque::new());
-        while self.slices_per_cpu * self.slices.len() > SLICES {
-            self.slices_per_cpu /= 2;
-            for slices in &mut self.slices {
-                slices.drain(..slices.len().saturating_sub(self.slices_per_cpu));
-                slices.shrink_to_fit();
-            }
+    #[inline]
+    fn add_run(&mut self, interval: &Interval, cpu: u32) {
+        if cpu as usize >= self.runs.len() || interval.thread.recording != self.recording {
+            self.make_room(cpu, interval.thread.recording);
+        }
+        let Some(runs) = self.runs.get_mut(cpu as usize) else { return };
+        let Interval { start, end, prio, .. } = *interval;
+        runs.push(Run { start, end, thread: interval.thread.clone(), prio });
+        if runs.len() >= 2 * self.runs_per_cpu {
+            self.drop_runs(cpu, self.runs_per_cpu);
         }
     }
 
-    #[inline(never)]
-    fn keep(&mut self, wait: &Interval, cpu: Option<u32>) {
-        let mut holders = HashMap::<u64, Holder>::default();
-        let slices = cpu.and_then(|cpu| self.slices.get(cpu as usize)).into_iter().flatten().rev();
-        // A slice from after the wait belongs to an earlier recording in the same file.
-        for slice in slices.take_while(|slice| slice.end > wait.start && slice.start <= wait.end) {
-            let holder = || Holder { thread: slice.thread.clone(), prio: slice.prio, time: 0 };
-            let time = &mut holders.entry(slice.thread.id).or_insert_with(holder).time;
-            *time = time.saturating_add(slice.end.min(wait.end) - slice.start.max(wait.start));
+    #[cold]
+    fn make_room(&mut self, cpu: u32, recording: u32) {
+        if recording != self.recording {
+            self.drop_all_runs(0);
+            self.recording = recording;
         }
-        let mut holders: Vec<_> = holders.into_values().filter(|holder| holder.time > 0).collect();
-        holders.sort_by_key(|holder| (Reverse(holder.time), holder.thread.id));
+        self.runs.resize(MAX_CPUS.min(cpu as usize + 1).max(self.runs.len()), vec![]);
+        while self.runs_per_cpu * self.runs.len() > RUNS {
+            self.runs_per_cpu /= 2;
+            self.drop_all_runs(self.runs_per_cpu);
+            self.runs.iter_mut().for_each(Vec::shrink_to_fit);
+        }
+    }
+
+    fn drop_all_runs(&mut self, keep: usize) {
+        (0..self.runs.len() as u32).for_each(|cpu| self.drop_runs(cpu, keep));
+    }
+
+    /// Charges all but the last `keep` runs of `cpu` to the waits that they overlap, and drops them.
+    fn drop_runs(&mut self, cpu: u32, keep: usize) {
+        let runs = &mut self.runs[cpu as usize];
+        let old = runs.len().saturating_sub(keep);
+        if old == 0 {
+            return;
+        }
+        for kept in self.worst.values_mut().filter(|it| it.wait.thread.recording == self.recording)
+        {
+            kept.charge(cpu, &runs[..old]);
+        }
+        runs.drain(..old);
+    }
+
+    #[inline(never)]
+    fn keep(&mut self, wait: &Interval) {
         self.waits_seen += 1;
-        self.worst.insert(
-            (wait.duration(), Reverse(self.waits_seen)),
-            Wait { interval: wait.clone(), holders },
-        );
+        let rank = Rank { duration: wait.duration(), order: Reverse(self.waits_seen) };
+        self.worst.insert(rank, Kept { wait: wait.clone(), holders: HashMap::default() });
         if self.worst.len() > self.count {
             self.worst.pop_first();
         }
         if self.worst.len() == self.count {
-            self.shortest = self.worst.first_key_value().map(|((duration, _), _)| *duration);
+            self.shortest = self.worst.first_key_value().map(|(rank, _)| rank.duration);
         }
     }
 
     /// The waits, the longest first.
-    pub fn into_waits(self) -> Vec<Wait> {
-        self.worst.into_values().rev().collect()
+    pub fn into_waits(mut self) -> Vec<Wait> {
+        self.drop_all_runs(0);
+        let finish = |Kept { wait, holders }| {
+            let mut holders: Vec<Holder> = holders.into_values().collect();
+            holders.sort_by_key(|holder| (Reverse(holder.time), holder.thread.id, holder.cpu));
+            Wait { interval: wait, holders }
+        };
+        self.worst.into_values().rev().map(finish).collect()
+    }
+}
+
+impl Kept {
+    fn charge(&mut self, cpu: u32, runs: &[Run]) {
+        for stay in self.wait.queues().filter(|stay| stay.cpu == cpu) {
+            let first = runs.partition_point(|run| run.end <= stay.start);
+            for run in runs[first..].iter().take_while(|run| run.start < stay.end) {
+                let time = run.end.min(stay.end).saturating_sub(run.start.max(stay.start));
+                if time > 0 {
+                    let holder =
+                        || Holder { thread: run.thread.clone(), prio: run.prio, cpu, time: 0 };
+                    let holder = self.holders.entry((cpu, run.thread.id)).or_insert_with(holder);
+                    holder.time = holder.time.saturating_add(time);
+                }
+            }
+        }
     }
 }

@@ -39,7 +39,6 @@ pub(in crate::sched) fn is_non_event(input: &[u8]) -> bool {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
 
     let banner = alt((
-        field("cpus=", digits),
         field("version = ", digits),
         between("CPU ", digits, " is empty"),
         literal("TRACE:"),

@@ -1,0 +1,84 @@
+//! From an event to the step that it is, if it is one.
+
+use std::mem::take;
+
+use bstr::ByteSlice;
+
+use super::states::{Leaving, Reporting};
+use super::step::{MAX_CPUS, Migration, Phase, Switch, Task, Wake, What};
+use crate::sched::{Context, Event, EventKind, Flags, StateKind};
+
+/// Takes what a step needs out of `event`.
+#[inline(always)]
+pub(super) fn step_of(event: &mut Event, reporting: Reporting) -> Option<What> {
+    let phase = match event.kind {
+        EventKind::Waking(_) => Phase::Waking,
+        EventKind::Wakeup(_) => Phase::Wakeup,
+        _ => Phase::New,
+    };
+    let is_a_cpu = |cpu: &u32| (*cpu as usize) < MAX_CPUS;
+    Some(match &mut event.kind {
+        EventKind::Switch(it) => {
+            let printed = Leaving::as_printed(it);
+            let shifted =
+                if reporting == Reporting::Plain { printed } else { Leaving::as_shifted(it) };
+            What::Switch(Switch {
+                tgid: event.tgid.filter(|_| event.tid == Some(it.prev_pid)),
+                state: if reporting == Reporting::Shifted { shifted } else { printed },
+                state_if_shifted: shifted,
+                prev: Task { tid: it.prev_pid, prio: it.prev_prio, comm: take(&mut it.prev_comm) },
+                next: Task { tid: it.next_pid, prio: it.next_prio, comm: take(&mut it.next_comm) },
+                stack: take(&mut event.stack),
+            })
+        }
+        EventKind::Waking(it) | EventKind::Wakeup(it) | EventKind::WakeupNew(it)
+            if it.success != Some(false) =>
+        {
+            What::Wake(Wake {
+                phase,
+                task: Task { tid: it.pid, prio: it.prio, comm: take(&mut it.comm) },
+                target: it.target_cpu.filter(is_a_cpu),
+                context: event.flags.map_or(Context::Unknown, context_of_wake_up),
+                by: event.tid,
+                by_comm: take(&mut event.comm),
+            })
+        }
+        EventKind::MigrateTask(it) if is_a_cpu(&it.orig_cpu) && is_a_cpu(&it.dest_cpu) => {
+            What::Migrate(Migration { tid: it.pid, from: it.orig_cpu, to: it.dest_cpu })
+        }
+        EventKind::ProcessFork(it) => What::Fork { child: it.child_pid },
+        EventKind::ProcessExec(it) if it.pid != it.old_pid => {
+            What::Exec { tid: it.pid, old_tid: it.old_pid }
+        }
+        EventKind::Other(it) if it.is_named("PERF_RECORD_SWITCH") => return own_switch(event),
+        _ => return None,
+    })
+}
+
+/// The kernel wakes a thread with interrupts off, so flags that are all dots come from a converter
+/// that had none to print.
+#[inline]
+fn context_of_wake_up(flags: Flags) -> Context {
+    match flags.context() {
+        Context::Task if !flags.irqs_off() && flags.preempt_depth() == Some(0) => Context::Unknown,
+        context => context,
+    }
+}
+
+/// `PERF_RECORD_SWITCH IN`, `OUT` or `OUT preempt`, which perf writes for the threads that it follows.
+fn own_switch(event: &mut Event) -> Option<What> {
+    let EventKind::Other(record) = &event.kind else { return None };
+    let (tid, comm) = (event.tid?, take(&mut event.comm));
+    let mut words = record.payload().fields_with(|it| it == ' ');
+    match (words.next()?, words.next()) {
+        (b"IN", _) => Some(What::OwnSwitchIn { tid, comm }),
+        (b"OUT", Some(b"preempt")) => {
+            Some(What::OwnSwitchOut { tid, comm, state: Leaving::Runnable { in_kernel: false } })
+        }
+        // Kernels before 4.17 mark no preemption, so this need not be a sleep.
+        (b"OUT", _) => {
+            Some(What::OwnSwitchOut { tid, comm, state: Leaving::Blocked(StateKind::Unknown) })
+        }
+        _ => None,
+    }
+}

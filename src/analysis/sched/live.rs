@@ -1,0 +1,241 @@
+//! The threads that are alive: what each is doing, and which CPU the kernel has it on.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::backlog::Backlog;
+use super::cpus::Cpus;
+use super::interval::{Activity, Doubt, Interval, Stay, Thread, Waker};
+use super::proof::{Claim, Proof};
+use super::step::{Phase, Task};
+use crate::name::Name;
+use crate::sched::StateKind;
+
+/// Of a wait that moves more often than this, the first queues are forgotten.
+const MAX_STAYS: usize = 32;
+
+/// A thread id, or for an idle task a negative number made from its CPU.
+pub(super) type Key = i64;
+
+pub(super) fn key(tid: i32, cpu: Option<u32>) -> Option<Key> {
+    if tid == 0 { cpu.map(|cpu| -1 - Key::from(cpu)) } else { Some(tid.into()) }
+}
+
+/// When something happened.
+#[derive(Clone, Copy)]
+pub(super) struct Moment {
+    pub(super) time: u64,
+    pub(super) line: u64,
+}
+
+/// An interval that has begun.
+pub(super) struct Open {
+    pub(super) activity: Activity,
+    pub(super) since: Moment,
+}
+
+/// A wake-up that has not yet made its thread runnable.
+pub(super) struct Pending {
+    pub(super) phase: Phase,
+    pub(super) waker: Waker,
+    pub(super) at: Moment,
+}
+
+/// How well a thread has been followed from CPU to CPU since its interval began.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub(super) enum Trail {
+    #[default]
+    Followed,
+    /// A move is missing, or the trace cannot say where the thread was.
+    Broken,
+    /// A CPU went idle with the thread in its queue. It was throttled, or it was not there.
+    Suspect,
+}
+
+/// The run queue that a thread is in or, while it sleeps, was last in.
+#[derive(Default)]
+pub(super) struct Queue {
+    pub(super) cpu: Option<u32>,
+    since: u64,
+    /// How often the CPU had gone idle when the thread joined.
+    idle_count: u32,
+    pub(super) trail: Trail,
+    earlier: Vec<Stay>,
+}
+
+impl Queue {
+    /// Starts anew on `cpu`.
+    #[inline]
+    pub(super) fn join(&mut self, cpu: Option<u32>, now: u64, cpus: &mut Cpus) {
+        self.enter(cpu, now, cpus);
+        self.trail = if cpu.is_some() { Trail::Followed } else { Trail::Broken };
+        self.earlier.clear();
+    }
+
+    #[inline]
+    fn enter(&mut self, cpu: Option<u32>, now: u64, cpus: &mut Cpus) {
+        (self.cpu, self.since) = (cpu, now);
+        self.idle_count = cpu.map_or(0, |cpu| cpus.named(cpu).idle_count);
+    }
+
+    /// When its CPU last went idle, if it has since the thread joined.
+    #[inline]
+    pub(super) fn went_idle(&self, cpus: &Cpus) -> Option<u64> {
+        let cpu = cpus.get(self.cpu?)?;
+        (cpu.idle_count != self.idle_count).then_some(cpu.went_idle)
+    }
+
+    #[inline]
+    pub(super) fn weaken(&mut self, trail: Trail) {
+        if trail > self.trail {
+            self.trail = trail;
+        }
+    }
+
+    /// Moves on to the queue of `to`, at a migration or, with `is_estimate`, for lack of one.
+    pub(super) fn move_to(&mut self, to: u32, now: u64, is_estimate: bool, cpus: &mut Cpus) {
+        let went_idle = self.went_idle(cpus);
+        let end = went_idle.filter(|_| is_estimate).unwrap_or(now).max(self.since);
+        if went_idle.is_some() {
+            self.weaken(Trail::Suspect);
+        }
+        if is_estimate || self.earlier.len() == MAX_STAYS {
+            self.weaken(Trail::Broken);
+        }
+        if self.earlier.len() == MAX_STAYS {
+            self.earlier.remove(0);
+        }
+        self.earlier.extend(self.cpu.map(|cpu| Stay { cpu, start: self.since, end, is_estimate }));
+        self.enter(Some(to), end, cpus);
+    }
+}
+
+pub(super) struct Live {
+    pub(super) thread: Arc<Thread>,
+    prio: i32,
+    /// What it is doing, once that is known.
+    pub(super) open: Option<Open>,
+    pub(super) pending: Option<Pending>,
+    pub(super) queue: Queue,
+    /// While it sleeps: the CPU that it left, and the last time that an event placed it there.
+    pub(super) slept_on: Option<u32>,
+    pub(super) seen_there: Option<u64>,
+    /// Whether it is asleep or was only preempted, by a state that could mean either.
+    pub(super) may_be_preempted: bool,
+    /// Whether it has ever been switched straight to or from an idle task.
+    pub(super) has_met_idle: bool,
+}
+
+impl Live {
+    /// Ends the open interval at `end`, where the trace shows it to end.
+    #[inline(always)]
+    pub(super) fn close(&mut self, end: u64, proof: Proof, backlog: &mut Backlog) {
+        self.close_with(end, proof, None, backlog);
+    }
+
+    /// Ends the open interval, whose true end is not in the trace.
+    #[cold]
+    pub(super) fn abandon(&mut self, now: u64, doubt: Doubt, backlog: &mut Backlog) {
+        self.close_with(now, Proof::AllCpus, Some(doubt), backlog);
+    }
+
+    #[inline(always)]
+    pub(super) fn close_with(
+        &mut self,
+        end: u64,
+        proof: Proof,
+        mut doubt: Option<Doubt>,
+        backlog: &mut Backlog,
+    ) {
+        let Some(Open { mut activity, since }) = self.open.take() else { return };
+        let mut earlier_queues = Box::default();
+        match &mut activity {
+            Activity::Blocked { state: StateKind::Unknown, .. } => {
+                doubt = Some(Doubt::UnknownState)
+            }
+            Activity::Runnable { cpu, .. } => {
+                *cpu = self.queue.cpu;
+                if !self.queue.earlier.is_empty() {
+                    earlier_queues = take(&mut self.queue.earlier).into();
+                }
+            }
+            _ => {}
+        }
+        let interval = Interval {
+            thread: self.thread.clone(),
+            prio: self.prio,
+            start: since.time,
+            end: end.max(since.time),
+            line: since.line,
+            activity,
+            earlier_queues,
+            is_complete: doubt.is_none(),
+            doubt,
+        };
+        backlog.push(Claim { interval, proof });
+    }
+
+    #[inline]
+    pub(super) fn activity(&self) -> Option<&Activity> {
+        self.open.as_ref().map(|open| &open.activity)
+    }
+
+    /// When the open interval began, or `now` if there is none.
+    pub(super) fn since(&self, now: u64) -> u64 {
+        self.open.as_ref().map_or(now, |open| open.since.time)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Threads {
+    pub(super) live: HashMap<Key, Live>,
+    /// How many threads there have been, in all recordings.
+    seen: u64,
+    pub(super) recording: u32,
+}
+
+impl Threads {
+    /// The thread, which is new if it was not live.
+    #[inline(always)]
+    pub(super) fn get(&mut self, key: Key, comm: &Name) -> &mut Live {
+        if !self.live.contains_key(&key) {
+            self.add(key, comm);
+        }
+        self.live.get_mut(&key).expect("the thread was just added")
+    }
+
+    #[cold]
+    fn add(&mut self, key: Key, comm: &Name) {
+        let (id, recording) = (self.seen, self.recording);
+        let thread = Thread { id, tid: key.max(0) as i32, comm: comm.clone(), recording };
+        self.seen += 1;
+        let live = Live {
+            thread: thread.into(),
+            prio: DEFAULT_PRIO,
+            open: None,
+            pending: None,
+            queue: Queue::default(),
+            slept_on: None,
+            seen_there: None,
+            may_be_preempted: false,
+            has_met_idle: false,
+        };
+        self.live.insert(key, live);
+    }
+
+    /// As `get`, with the name and priority brought up to date.
+    #[inline(always)]
+    pub(super) fn update(&mut self, key: Key, task: &Task) -> &mut Live {
+        let live = self.get(key, &task.comm);
+        if live.thread.comm != task.comm {
+            Arc::make_mut(&mut live.thread).comm = task.comm.clone();
+        }
+        live.prio = task.prio;
+        live
+    }
+}
+
+/// The priority of a thread until an event gives it one. It is that of nice 0.
+const DEFAULT_PRIO: i32 = 120;

@@ -1,0 +1,125 @@
+//! A step: an event cut down to what changes a thread's state or tells of a gap in the trace.
+
+use super::states::Leaving;
+use crate::name::Name;
+use crate::sched::{Context, Recording, Stack};
+
+/// The most CPUs that an analysis follows. Linux allows 8192.
+pub(super) const MAX_CPUS: usize = 1 << 14;
+
+pub(crate) struct Step {
+    pub(crate) time: u64,
+    pub(crate) line: u64,
+    pub(crate) cpu: Option<u32>,
+    /// One bit for each instance that recorded the event.
+    pub(super) instances: u32,
+    pub(crate) what: What,
+}
+
+pub(crate) enum What {
+    Switch(Switch),
+    Wake(Wake),
+    Migrate(Migration),
+    /// A thread of a per-process perf recording takes a CPU. The record does not say from whom.
+    OwnSwitchIn {
+        tid: i32,
+        comm: Name,
+    },
+    /// A thread of a per-process perf recording leaves a CPU.
+    OwnSwitchOut {
+        tid: i32,
+        comm: Name,
+        state: Leaving,
+    },
+    Fork {
+        child: i32,
+    },
+    /// A thread takes over the id of its process.
+    Exec {
+        tid: i32,
+        old_tid: i32,
+    },
+    /// The CPU's first event in this recording, of whatever kind.
+    FirstEvent {
+        has_flags: bool,
+    },
+    /// Events of the step's CPU are missing, or of any CPU if it has none.
+    Loss(Loss),
+    /// The states of the steps before this one were misread: the kernel shifts them.
+    StatesAreShifted,
+    /// The header of the recording that starts here.
+    Header(Recording),
+    /// The recording ends, at the time of its last event. Another may follow.
+    End,
+}
+
+pub(crate) struct Task {
+    pub(crate) tid: i32,
+    pub(crate) prio: i32,
+    pub(crate) comm: Name,
+}
+
+pub(crate) struct Switch {
+    pub(crate) prev: Task,
+    /// The process of `prev`.
+    #[cfg_attr(not(feature = "perfetto"), expect(dead_code, reason = "only the export reads it"))]
+    pub(crate) tgid: Option<i32>,
+    pub(crate) state: Leaving,
+    /// What `state` becomes if the kernel turns out to shift its states.
+    pub(super) state_if_shifted: Leaving,
+    pub(crate) next: Task,
+    pub(crate) stack: Stack,
+}
+
+pub(crate) struct Wake {
+    pub(crate) phase: Phase,
+    pub(crate) task: Task,
+    /// At `sched_waking` this is the CPU that the thread last ran on, and later the one it is given.
+    pub(crate) target: Option<u32>,
+    pub(crate) context: Context,
+    /// The thread that was running where the wake-up happened.
+    pub(crate) by: Option<i32>,
+    pub(crate) by_comm: Name,
+}
+
+/// Which event of a wake-up a step is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Phase {
+    Waking,
+    Wakeup,
+    New,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Migration {
+    pub(crate) tid: i32,
+    pub(crate) from: u32,
+    pub(crate) to: u32,
+}
+
+/// How a loss came to be known.
+#[derive(Clone, Copy)]
+pub(crate) enum Loss {
+    /// The recorder reported it, perhaps with the number of events.
+    Notice { count: Option<u64> },
+    /// A line could not be read.
+    Damage,
+    /// An event came too late in the file to be put in its place.
+    Misplaced,
+}
+
+impl What {
+    /// Whether both could be the same call of a tracepoint.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Switch(a), Self::Switch(b)) => {
+                a.prev.tid == b.prev.tid && a.next.tid == b.next.tid
+            }
+            (Self::Wake(a), Self::Wake(b)) => a.phase == b.phase && a.task.tid == b.task.tid,
+            (Self::Migrate(a), Self::Migrate(b)) => a == b,
+            (Self::Fork { child: a }, Self::Fork { child: b })
+            | (Self::Exec { old_tid: a, .. }, Self::Exec { old_tid: b, .. }) => a == b,
+            _ => false,
+        }
+    }
+}
