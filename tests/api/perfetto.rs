@@ -18,6 +18,8 @@ struct Trace {
 struct Packet {
     #[prost(message, optional, tag = "1")]
     bundle: Option<Bundle>,
+    #[prost(message, optional, tag = "2")]
+    processes: Option<ProcessTree>,
     #[prost(uint64, tag = "8")]
     time: u64,
     #[prost(message, optional, tag = "11")]
@@ -42,20 +44,266 @@ struct Bundle {
     cpu: u32,
     #[prost(message, repeated, tag = "2")]
     events: Vec<FtraceEvent>,
+    #[prost(bool, tag = "3")]
+    lost_events: bool,
+    #[prost(message, optional, tag = "4")]
+    compact: Option<Compact>,
+}
+
+#[derive(Message)]
+struct Compact {
+    #[prost(uint64, repeated, tag = "7")]
+    time_steps: Vec<u64>,
+    #[prost(int32, repeated, tag = "8")]
+    pids: Vec<i32>,
+    #[prost(uint32, repeated, tag = "12")]
+    flags: Vec<u32>,
 }
 
 #[derive(Message)]
 struct FtraceEvent {
+    #[prost(uint64, tag = "1")]
+    time: u64,
+    #[prost(int32, tag = "2")]
+    pid: i32,
     #[prost(message, optional, tag = "4")]
     switch: Option<Switch>,
+    #[prost(uint32, optional, tag = "5")]
+    placeholder: Option<u32>,
+    #[prost(message, optional, tag = "20")]
+    waking: Option<Subject>,
+    #[prost(message, optional, tag = "236")]
+    rename: Option<Rename>,
+    #[prost(message, optional, tag = "240")]
+    free: Option<Subject>,
 }
 
 #[derive(Message)]
 struct Switch {
+    #[prost(string, optional, tag = "1")]
+    prev_comm: Option<String>,
     #[prost(int32, tag = "2")]
     prev_pid: i32,
+    #[prost(int64, tag = "4")]
+    prev_state: i64,
+    #[prost(string, optional, tag = "5")]
+    next_comm: Option<String>,
     #[prost(int32, tag = "6")]
     next_pid: i32,
+}
+
+#[derive(Message)]
+struct Subject {
+    #[prost(int32, tag = "2")]
+    pid: i32,
+}
+
+#[derive(Message)]
+struct Rename {
+    #[prost(int32, tag = "1")]
+    pid: i32,
+    #[prost(string, tag = "3")]
+    name: String,
+}
+
+#[derive(Message)]
+struct ProcessTree {
+    #[prost(message, repeated, tag = "2")]
+    threads: Vec<Member>,
+}
+
+#[derive(Message)]
+struct Member {
+    #[prost(int32, tag = "1")]
+    tid: i32,
+    #[prost(int32, tag = "3")]
+    tgid: i32,
+}
+
+/// One thing that Perfetto sorts by time.
+enum Input<'a> {
+    Member(&'a Member),
+    Plain(&'a FtraceEvent),
+    CompactWaking { pid: i32, flags: u32 },
+}
+
+/// A thread as Perfetto shows it.
+#[derive(Debug, Default)]
+struct Thread {
+    tid: i32,
+    name: String,
+    process: Option<i32>,
+    has_ended: bool,
+    states: Vec<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    start: u64,
+    name: &'static str,
+    waker: Option<i32>,
+    in_interrupt: Option<bool>,
+}
+
+impl Thread {
+    /// Each state, with its start in whole microseconds after 100 s.
+    fn timeline(&self) -> String {
+        let show = |it: &State| format!("{} {}", it.name, (it.start - 100_000_000_000) / 1000);
+        self.states.iter().map(show).collect::<Vec<_>>().join(", ")
+    }
+
+    fn state(&self) -> Option<&'static str> {
+        self.states.last().map(|state| state.name)
+    }
+
+    fn enter(&mut self, name: &'static str, start: u64) {
+        self.states.push(State { start, name, ..State::default() });
+    }
+}
+
+/// The threads that Perfetto makes of an export. It panics where Perfetto would be misled.
+#[derive(Default)]
+struct Viewer {
+    threads: Vec<Thread>,
+    running: BTreeMap<u32, i32>,
+}
+
+impl Viewer {
+    fn load(text: &[u8]) -> Self {
+        let (packets, mut inputs) = (export(text).1, vec![]);
+        for packet in &packets {
+            for member in packet.processes.iter().flat_map(|tree| &tree.threads) {
+                inputs.push((packet.time, None, Input::Member(member)));
+            }
+            let Some(Bundle { cpu, events, compact, .. }) = &packet.bundle else { continue };
+            let mut time = 0;
+            for it in compact.iter() {
+                for ((step, &pid), &flags) in it.time_steps.iter().zip(&it.pids).zip(&it.flags) {
+                    time += step;
+                    inputs.push((time, Some(*cpu), Input::CompactWaking { pid, flags }));
+                }
+            }
+            inputs.extend(events.iter().map(|it| (it.time, Some(*cpu), Input::Plain(it))));
+        }
+        inputs.sort_by_key(|(time, cpu, _)| (*time, *cpu));
+        let mut viewer = Self::default();
+        for (time, cpu, input) in inputs {
+            match input {
+                Input::Member(member) => viewer.place(member),
+                Input::Plain(event) => viewer.plain(cpu.unwrap(), event),
+                Input::CompactWaking { pid, flags } => {
+                    viewer.wake(time, pid, viewer.running[&cpu.unwrap()], Some(flags & 0x18 != 0));
+                }
+            }
+        }
+        viewer
+    }
+
+    fn live(&mut self, tid: i32) -> &mut Thread {
+        let found = self.threads.iter().rposition(|it| it.tid == tid && !it.has_ended);
+        let index = found.unwrap_or_else(|| {
+            self.threads.push(Thread { tid, ..Thread::default() });
+            self.threads.len() - 1
+        });
+        &mut self.threads[index]
+    }
+
+    fn place(&mut self, &Member { tid, tgid }: &Member) {
+        assert_eq!(*self.live(tid).process.get_or_insert(tgid), tgid);
+        self.live(tgid).process = Some(tgid);
+    }
+
+    fn plain(&mut self, cpu: u32, event: &FtraceEvent) {
+        assert_eq!(event.placeholder, None);
+        if let Some(switch) = &event.switch {
+            self.switch(cpu, event.time, switch);
+        } else if let Some(waking) = &event.waking {
+            self.wake(event.time, waking.pid, event.pid, None);
+        } else if let Some(rename) = &event.rename {
+            self.live(rename.pid).name.clone_from(&rename.name);
+        } else {
+            let tid = event.free.as_ref().unwrap().pid;
+            for thread in &mut self.threads {
+                thread.has_ended |= thread.tid == tid || thread.process == Some(tid);
+            }
+        }
+    }
+
+    fn switch(&mut self, cpu: u32, time: u64, switch: &Switch) {
+        let before = self.running.insert(cpu, switch.next_pid);
+        assert!(before.is_none_or(|tid| tid == switch.prev_pid), "a broken chain at {time}");
+        if switch.prev_pid != 0 {
+            let prev = self.live(switch.prev_pid);
+            assert!(prev.state().is_none_or(|it| it == "Running"), "not running at {time}");
+            let state = match switch.prev_state {
+                0 | 2048 => "R",
+                1 => "S",
+                16 => "X",
+                1024 => "N",
+                _ => "D",
+            };
+            prev.enter(state, time);
+            prev.name = switch.prev_comm.clone().unwrap_or(prev.name.clone());
+        }
+        if switch.next_pid != 0 {
+            let next = self.live(switch.next_pid);
+            assert_ne!(next.state(), Some("Running"), "on two CPUs at {time}");
+            next.enter("Running", time);
+            next.name = switch.next_comm.clone().unwrap_or(next.name.clone());
+        }
+    }
+
+    fn wake(&mut self, start: u64, tid: i32, waker: i32, in_interrupt: Option<bool>) {
+        let thread = self.live(tid);
+        if !matches!(thread.state(), Some("R" | "Running")) {
+            thread.states.push(State { start, name: "R", waker: Some(waker), in_interrupt });
+        }
+    }
+
+    /// Every thread that has had this id.
+    fn users(&self, tid: i32) -> Vec<&Thread> {
+        self.threads.iter().filter(|thread| thread.tid == tid).collect()
+    }
+
+    #[track_caller]
+    fn only(&self, tid: i32) -> &Thread {
+        let users = self.users(tid);
+        assert_eq!(users.len(), 1, "{users:?}");
+        users[0]
+    }
+}
+
+/// A line of ftrace text, `micros` after 100 s. Every thread is named after its id.
+fn line(micros: u64, cpu: u32, tid: i32, event: &str) -> String {
+    format!("t{tid}-{tid} [{cpu:03}] d..2. 100.{micros:06}: {event}\n")
+}
+
+fn switch(micros: u64, cpu: u32, prev: i32, state: &str, next: i32) -> String {
+    let event = format!(
+        "sched_switch: prev_comm=t{prev} prev_pid={prev} prev_prio=120 prev_state={state} \
+         ==> next_comm=t{next} next_pid={next} next_prio=120"
+    );
+    line(micros, cpu, prev, &event)
+}
+
+fn wake(event: &str, micros: u64, cpu: u32, by: i32, tid: i32) -> String {
+    line(micros, cpu, by, &format!("sched_{event}: comm=t{tid} pid={tid} prio=120 target_cpu=000"))
+}
+
+/// Adds the column that names the process.
+fn in_process(tgid: i32, line: String) -> String {
+    line.replacen(" [", &format!(" ({tgid:7}) ["), 1)
+}
+
+fn view(lines: &[String]) -> Viewer {
+    Viewer::load(lines.concat().as_bytes())
+}
+
+fn refusal(bytes: &[u8]) -> String {
+    let mut out = vec![];
+    let error = perfetto::write(any(bytes).unwrap(), &mut out, drop).unwrap_err();
+    assert!(out.is_empty());
+    error.to_string()
 }
 
 fn export(bytes: &[u8]) -> (perfetto::Exported, Vec<Packet>) {
@@ -131,4 +379,210 @@ fn each_cpu_has_an_unbroken_chain_of_switches_even_where_events_are_lost() {
         }
     }
     assert_eq!(running.len(), 4);
+}
+
+#[test]
+fn what_perfetto_cannot_show_is_an_error() {
+    assert!(refusal(&data("export/empty-export.txt")).contains("nothing to export"));
+    assert!(refusal(wake("waking", 0, 0, 1, 2).as_bytes()).contains("nothing to export"));
+    assert!(refusal(&crate::mpi::log(&[])).contains("nothing to export"));
+    assert!(refusal(&data("export/perfetto-cpu-1024.txt")).contains("1024"));
+    let late = switch(0, 0, 0, "R", 7).replace("100.", "9300000000.");
+    assert!(refusal(late.as_bytes()).contains("cannot show a time"));
+    assert_eq!(view(&[switch(0, 1023, 0, "R", 7)]).only(7).timeline(), "Running 0");
+}
+
+#[test]
+fn a_limit_that_ends_the_export_is_its_error() {
+    let text = switch(0, 0, 0, "R", 7) + &switch(1, 20_000, 0, "R", 8);
+    assert!(refusal(text.as_bytes()).contains("over the limit"));
+}
+
+#[test]
+fn a_wake_up_keeps_its_waker_and_its_interrupt() {
+    let viewer = Viewer::load(&data("export/perfetto-common-flags.txt"));
+    let app = viewer.only(70);
+    assert_eq!(app.timeline(), "Running 0, S 1000, R 2000, Running 3000");
+    assert_eq!((app.states[2].waker, app.states[2].in_interrupt), (Some(80), Some(true)));
+}
+
+#[test]
+fn a_waker_is_right_before_the_first_switch_and_at_the_time_of_one() {
+    let viewer = view(&[
+        wake("waking", 0, 0, 5, 1),
+        switch(1, 0, 5, "S", 6),
+        wake("waking", 2, 0, 6, 2),
+        switch(2, 0, 6, "S", 7),
+        wake("waking", 2, 0, 7, 3),
+        wake("waking", 3, 1, 9, 4),
+    ]);
+    let wakers = [1, 2, 3, 4].map(|tid| viewer.only(tid).states[0].waker.unwrap());
+    assert_eq!(wakers, [5, 6, 7, 9]);
+    // These two threads are in no switch, which is where Perfetto looks for names.
+    assert_eq!([&viewer.only(4).name, &viewer.only(9).name], ["t4", "t9"]);
+}
+
+#[test]
+fn a_thread_that_is_woken_before_it_leaves_its_cpu_still_waits() {
+    let viewer = view(&[
+        switch(0, 0, 0, "R", 7),
+        wake("waking", 10, 1, 0, 7),
+        switch(11, 0, 7, "S", 0),
+        wake("wakeup", 12, 1, 0, 7),
+        switch(500, 0, 0, "R", 7),
+    ]);
+    assert_eq!(viewer.only(7).timeline(), "Running 0, S 11, R 12, Running 500");
+}
+
+#[test]
+fn events_of_one_microsecond_keep_their_order_across_cpus() {
+    let viewer = view(&[
+        switch(0, 2, 0, "R", 7),
+        switch(10, 2, 7, "S", 0),
+        wake("waking", 10, 1, 0, 7),
+        switch(10, 0, 0, "R", 7),
+        switch(20, 0, 7, "S", 0),
+    ]);
+    assert_eq!(viewer.only(7).timeline(), "Running 0, S 10, R 10, Running 10, S 20");
+}
+
+#[test]
+fn a_thread_that_reaches_a_cpu_before_it_has_left_another_keeps_both_runs() {
+    let viewer = view(&[
+        switch(0, 1, 0, "R", 7),
+        switch(10, 0, 0, "R", 7),
+        switch(11, 1, 7, "R", 8),
+        switch(20, 0, 7, "S", 0),
+    ]);
+    assert_eq!(viewer.only(7).timeline(), "Running 0, R 9, Running 10, S 20");
+    assert_eq!(viewer.only(8).timeline(), "Running 11");
+}
+
+#[test]
+fn a_loss_ends_the_run_where_it_was_last_seen_and_invents_no_sleep() {
+    let lines = [
+        switch(0, 0, 0, "R", 7),
+        wake("waking", 5, 0, 7, 8),
+        "CPU:0 [LOST 9 EVENTS]\n".to_owned(),
+        switch(900, 0, 8, "S", 0),
+    ];
+    let viewer = view(&lines);
+    assert_eq!((&*viewer.only(7).name, &*viewer.only(7).timeline()), ("t7", "Running 0, N 5"));
+    let packets = export(lines.concat().as_bytes()).1;
+    assert!(packets.iter().flat_map(|packet| &packet.bundle).any(|bundle| bundle.lost_events));
+}
+
+#[test]
+fn a_process_outlives_its_main_thread() {
+    let viewer = Viewer::load(&data("export/perfetto-leader-zombie.txt"));
+    let worker = viewer.only(71);
+    assert_eq!(worker.process, Some(70));
+    let timeline = "Running 1000, R 2000, Running 3000, S 13000, Running 14000, S 24000";
+    assert_eq!(worker.timeline(), timeline);
+}
+
+#[test]
+fn a_process_outlives_its_main_thread_when_no_other_has_been_seen_yet() {
+    let viewer = view(&[
+        switch(0, 0, 0, "R", 70),
+        in_process(70, switch(1, 0, 70, "Z", 71)),
+        in_process(70, switch(2, 0, 71, "X", 0)),
+        switch(3, 0, 0, "R", 70),
+    ]);
+    assert_eq!(viewer.only(71).timeline(), "Running 1, X 2");
+    let timelines: Vec<_> = viewer.users(70).iter().map(|it| it.timeline()).collect();
+    assert_eq!(timelines, ["Running 0, X 1", "Running 3"]);
+}
+
+#[test]
+fn each_user_of_an_id_is_in_its_own_process_even_if_the_exit_is_missing() {
+    let text = String::from_utf8(data("export/perfetto-tid-reuse.txt")).unwrap();
+    for text in [text.replace("prev_state=X", "prev_state=S"), text] {
+        let viewer = Viewer::load(text.as_bytes());
+        let users = viewer.users(71);
+        let users: Vec<_> =
+            users.iter().map(|it| (&*it.name, it.process, it.states.len())).collect();
+        assert_eq!(users, [("old", Some(70), 4), ("new", Some(60), 2)]);
+    }
+}
+
+#[test]
+fn a_fork_starts_a_new_thread_even_if_the_exit_is_missing() {
+    let viewer = view(&[
+        switch(0, 0, 7, "S", 1),
+        line(5, 0, 1, "sched_process_fork: comm=t1 pid=1 child_comm=t1 child_pid=7"),
+        switch(9, 0, 1, "S", 7),
+    ]);
+    let timelines: Vec<_> = viewer.users(7).iter().map(|it| it.timeline()).collect();
+    assert_eq!(timelines, ["S 0", "Running 9"]);
+}
+
+#[test]
+fn a_thread_that_calls_exec_runs_on_under_the_id_of_its_process() {
+    let viewer = view(&[
+        in_process(70, switch(0, 0, 70, "Z", 71)),
+        line(5, 0, 70, "sched_process_exec: filename=/bin/x pid=70 old_pid=71"),
+        in_process(70, switch(9, 0, 70, "S", 0)),
+    ]);
+    assert_eq!(viewer.only(71).timeline(), "Running 0, X 5");
+    assert_eq!(viewer.only(70).timeline(), "X 0, Running 5, S 9");
+}
+
+#[test]
+fn every_one_of_many_threads_that_exit_is_ended() {
+    let threads = 5000;
+    let lines: Vec<_> = (1..=threads).map(|tid| switch(tid as u64, 0, tid, "X", tid + 1)).collect();
+    let viewer = view(&lines);
+    assert_eq!(viewer.threads.len(), threads as usize + 1);
+    assert!(viewer.threads.iter().all(|it| it.has_ended == (it.tid <= threads)));
+}
+
+/// A few threads move among a few CPUs, often within one microsecond, and some lines are dropped.
+#[test]
+fn no_thread_is_on_two_cpus_however_events_tie_or_go_missing() {
+    for seed in 0..300 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut running, mut micros) = ([0; 3], 0);
+        let mut lines = vec![switch(0, 3, 0, "R", 99)];
+        for _ in 0..200 {
+            micros += random.u64(0..2);
+            let (cpu, tid) = (random.usize(0..3), random.i32(1..6));
+            let line = if running.contains(&tid) || random.bool() {
+                wake("waking", micros, cpu as u32, running[cpu], tid)
+            } else {
+                let prev = std::mem::replace(&mut running[cpu], tid);
+                switch(micros, cpu as u32, prev, ["R", "S", "S", "X"][random.usize(0..4)], tid)
+            };
+            if seed % 2 == 0 || random.u8(0..10) > 0 {
+                lines.push(line);
+            }
+        }
+        let viewer = view(&lines);
+        let states = viewer.threads.iter().flat_map(|thread| &thread.states);
+        let runs = states.filter(|state| state.name == "Running").count();
+        let switches = lines.iter().filter(|line| line.contains("sched_switch")).count();
+        assert!(if seed % 2 == 0 { runs == switches } else { runs >= switches }, "seed {seed}");
+    }
+}
+
+#[test]
+fn exports_are_told_from_other_files() {
+    let is_export = |bytes: &[u8]| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        perfetto::is_export(file.as_file()).unwrap()
+    };
+    for name in ["sched/perf-ordinary-kv-ns.txt", "clog/cargo.clog2"] {
+        let (trace, mut out) = (data(name), vec![]);
+        perfetto::write(any(&trace).unwrap(), &mut out, drop).unwrap();
+        assert!(is_export(&out) && !is_export(&trace));
+    }
+    let old = ["processes", "flags", "mpi"].map(|it| data(&format!("export/v0.1.0-{it}.pftrace")));
+    assert!(old.iter().all(|bytes| is_export(bytes)));
+    assert!(is_export(&old[0].repeat(1000)));
+
+    // Perfetto's recorder adds field 3, the user's id, to every packet.
+    let recorded = [0x0a, 8, 0x0a, 2, 0x08, 0, 0x18, 0, 0x50, 1];
+    assert!(!is_export(&recorded) && !is_export(&[&old[0][..], &recorded].concat()));
+    assert!(!is_export(b"") && !is_export(b"\n") && !is_export(&b"\n# tracer: nop".repeat(9000)));
 }

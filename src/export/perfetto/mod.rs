@@ -11,9 +11,12 @@
 //! # Ok::<(), tracenom::Error>(())
 //! ```
 
+mod bundles;
 mod mpi;
 mod proto;
 mod sched;
+mod signature;
+mod threads;
 mod tracks;
 
 use std::io::{Read, Write};
@@ -23,6 +26,11 @@ use prost::Message;
 use crate::AnyReader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sched::Event;
+
+pub use signature::is_export;
+
+const NO_SWITCHES: &str = "there is nothing to export: this trace has no `sched_switch` event";
+const NO_ITEMS: &str = "there is nothing to export: this log has no state, event or message";
 
 /// What an export wrote.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,12 +50,14 @@ pub struct Exported {
 
 /// Exports a trace of any format, as a stream. `out` needs no `BufWriter`.
 ///
-/// A damaged record goes to `on_error`, and the export goes on.
+/// A damaged record goes to `on_error`, and the export goes on. To write to a path without harm to
+/// the file that is there, use a [`Destination`](super::Destination).
 ///
 /// # Errors
 ///
-/// If `out` fails, or the trace cannot be analysed at all: see
-/// [`intervals`](crate::analysis::sched::intervals) and [`MpiTrace`](crate::analysis::mpi::MpiTrace).
+/// If `out` fails, the trace has nothing to show, Perfetto would refuse it, or it cannot be analysed
+/// to its end: see [`intervals`](crate::analysis::sched::intervals) and
+/// [`MpiTrace`](crate::analysis::mpi::MpiTrace). What `out` has received is then of no use.
 pub fn write<R: Read>(
     reader: AnyReader<R>,
     out: impl Write,
@@ -55,7 +65,15 @@ pub fn write<R: Read>(
 ) -> Result<Exported> {
     match reader {
         AnyReader::Sched(reader) => write_events(reader.into_events(), out, on_error),
-        reader => Sink::with(out, on_error, |sink| mpi::write(reader, sink)),
+        reader => Sink::with(out, on_error, |sink| {
+            mpi::write(reader, sink)?;
+            match sink.exported {
+                Exported { states: 0, instants: 0, .. } => {
+                    Err(ErrorKind::Unsuitable(NO_ITEMS).into())
+                }
+                _ => Ok(()),
+            }
+        }),
     }
 }
 
@@ -69,7 +87,13 @@ pub fn write_events(
     out: impl Write,
     on_error: impl FnMut(Error),
 ) -> Result<Exported> {
-    Sink::with(out, on_error, |sink| sched::write(events.into_iter(), sink))
+    Sink::with(out, on_error, |sink| {
+        sched::write(events.into_iter(), sink)?;
+        match sink.exported.switches {
+            0 => Err(ErrorKind::Unsuitable(NO_SWITCHES).into()),
+            _ => Ok(()),
+        }
+    })
 }
 
 /// Where packets and errors go.
@@ -89,7 +113,7 @@ impl Sink<'_> {
         fill: impl FnOnce(&mut Sink<'_>) -> Result<()>,
     ) -> Result<Exported> {
         let mut sink = Sink {
-            buffer: vec![],
+            buffer: signature::first_packet(),
             out: &mut out,
             on_error: &mut on_error,
             exported: Exported::default(),
@@ -103,7 +127,7 @@ impl Sink<'_> {
     /// A trace is a run of packets, each as field 1.
     #[inline]
     fn send(&mut self, packet: &impl Message) -> Result<()> {
-        proto::append(1, packet, &mut self.buffer);
+        proto::append(proto::TRACE_PACKET, packet, &mut self.buffer);
         if self.buffer.len() >= Self::BUFFER_BYTES {
             self.out.write_all(&self.buffer)?;
             self.buffer.clear();
@@ -117,6 +141,8 @@ impl Sink<'_> {
             ErrorKind::Unsuitable(_) | ErrorKind::UnknownFormat(_) | ErrorKind::WrongReader(_) => {
                 Err(error)
             }
+            // A limit with no place in the input belongs to an analysis, which stops there.
+            ErrorKind::Limit { .. } if error.position().is_none() => Err(error),
             _ => {
                 (self.on_error)(error);
                 Ok(())

@@ -12,25 +12,45 @@ pub(super) fn append(tag: u8, message: &impl Message, out: &mut Vec<u8>) {
     message.encode_length_delimited(out).expect("a `Vec` always has room");
 }
 
+/// The field of a `Trace` that holds its packets.
+pub(super) const TRACE_PACKET: u8 = 1;
+
 /// The one sequence that all packets are on.
 pub(super) const SEQUENCE: u32 = 1;
 
 /// A `TracePacket` that sets things up.
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct Setup {
-    #[prost(message, optional, tag = "2")]
-    pub(super) process_tree: Option<ProcessTree>,
     #[prost(uint32, required, tag = "10")]
     pub(super) trusted_packet_sequence_id: u32,
     #[prost(message, optional, tag = "12")]
     pub(super) interned_data: Option<InternedData>,
     #[prost(uint32, optional, tag = "13")]
     pub(super) sequence_flags: Option<u32>,
+    #[prost(message, optional, tag = "45")]
+    pub(super) system_info: Option<SystemInfo>,
     #[prost(message, optional, tag = "60")]
     pub(super) track_descriptor: Option<TrackDescriptor>,
 }
 
 pub(super) const INCREMENTAL_STATE_CLEARED: u32 = 1;
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct SystemInfo {
+    #[prost(string, required, tag = "4")]
+    pub(super) tracing_service_version: String,
+}
+
+/// A `TracePacket` that puts a thread in a process. Its time says which user of the id is meant.
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct ProcessPacket {
+    #[prost(message, required, tag = "2")]
+    pub(super) process_tree: ProcessTree,
+    #[prost(uint64, required, tag = "8")]
+    pub(super) timestamp: u64,
+    #[prost(uint32, required, tag = "10")]
+    pub(super) trusted_packet_sequence_id: u32,
+}
 
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct ProcessTree {
@@ -132,11 +152,41 @@ pub(super) struct FtracePacket {
     pub(super) trusted_packet_sequence_id: u32,
 }
 
-/// The start of an `FtraceEventBundle`. Its events are appended to it.
+/// The fields of an `FtraceEventBundle` other than its plain events.
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct BundleHead {
+pub(super) struct BundleFields {
     #[prost(uint32, required, tag = "1")]
     pub(super) cpu: u32,
+    #[prost(bool, tag = "3")]
+    pub(super) lost_events: bool,
+    /// An encoded `CompactSched`.
+    #[prost(bytes, tag = "4")]
+    pub(super) compact_sched: Vec<u8>,
+}
+
+/// One entry of the table of names in a `CompactSched`.
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct CompactName {
+    #[prost(string, required, tag = "5")]
+    pub(super) name: String,
+}
+
+/// The wake-ups of a `CompactSched`, as a column for each field.
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct CompactWakings {
+    /// The first is a time, and each other is the distance from the one before it.
+    #[prost(uint64, repeated, tag = "7")]
+    pub(super) timestamp: Vec<u64>,
+    #[prost(int32, repeated, tag = "8")]
+    pub(super) pid: Vec<i32>,
+    #[prost(uint32, repeated, tag = "9")]
+    pub(super) target_cpu: Vec<u32>,
+    #[prost(int32, repeated, tag = "10")]
+    pub(super) prio: Vec<i32>,
+    #[prost(uint32, repeated, tag = "11")]
+    pub(super) comm_index: Vec<u32>,
+    #[prost(uint32, repeated, tag = "12")]
+    pub(super) common_flags: Vec<u32>,
 }
 
 pub(super) const BUNDLE_EVENT: u8 = 2;
@@ -152,9 +202,10 @@ pub(super) struct SwitchEvent {
     pub(super) sched_switch: SchedSwitch,
 }
 
+/// An empty name is left out, so that Perfetto keeps the name that it has for the thread.
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct SchedSwitch {
-    #[prost(string, required, tag = "1")]
+    #[prost(string, tag = "1")]
     pub(super) prev_comm: String,
     #[prost(int32, required, tag = "2")]
     pub(super) prev_pid: i32,
@@ -162,7 +213,7 @@ pub(super) struct SchedSwitch {
     pub(super) prev_prio: i32,
     #[prost(int64, required, tag = "4")]
     pub(super) prev_state: i64,
-    #[prost(string, required, tag = "5")]
+    #[prost(string, tag = "5")]
     pub(super) next_comm: String,
     #[prost(int32, required, tag = "6")]
     pub(super) next_pid: i32,
@@ -170,15 +221,13 @@ pub(super) struct SchedSwitch {
     pub(super) next_prio: i32,
 }
 
-/// An `FtraceEvent` with a wake-up.
+/// An `FtraceEvent` with a wake-up. It has no place for the interrupt flags.
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct WakingEvent {
     #[prost(uint64, required, tag = "1")]
     pub(super) timestamp: u64,
     #[prost(int32, required, tag = "2")]
     pub(super) pid: i32,
-    #[prost(uint32, optional, tag = "5")]
-    pub(super) common_flags: Option<u32>,
     #[prost(message, required, tag = "20")]
     pub(super) sched_waking: SchedWaking,
 }
@@ -210,4 +259,23 @@ pub(super) struct FreeEvent {
 pub(super) struct SchedProcessFree {
     #[prost(int32, required, tag = "2")]
     pub(super) pid: i32,
+}
+
+/// An `FtraceEvent` that names a thread.
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct RenameEvent {
+    #[prost(uint64, required, tag = "1")]
+    pub(super) timestamp: u64,
+    #[prost(int32, required, tag = "2")]
+    pub(super) pid: i32,
+    #[prost(message, required, tag = "236")]
+    pub(super) task_rename: TaskRename,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct TaskRename {
+    #[prost(int32, required, tag = "1")]
+    pub(super) pid: i32,
+    #[prost(string, required, tag = "3")]
+    pub(super) newcomm: String,
 }

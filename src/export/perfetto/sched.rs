@@ -1,16 +1,31 @@
 //! Scheduler events as Perfetto's own ftrace events.
+//!
+//! Perfetto trusts a trace: each CPU's switches must form a chain, a thread must be on one CPU at a
+//! time, and the order of a thread's events must follow from their times alone. So the writer
+//! follows what Perfetto will believe, and mends what a real recording breaks.
 
-use foldhash::HashSet;
-use prost::Message;
-
-use super::proto::{self, SEQUENCE};
-use super::{Sink, set_text};
-use crate::analysis::sched::steps::{Gap, Phase, Step, Steps, Task, What};
+use super::Sink;
+use super::bundles::{Bundles, Moment, Waking};
+use super::threads::{Activity, Thread, Threads};
+use crate::analysis::sched::steps::{Phase, Step, Steps, Task, What};
 use crate::error::{ErrorKind, Result};
+use crate::name::Name;
 use crate::sched::{Context, Event, StateKind};
 
-const BUNDLE_BYTES: usize = 4 << 10;
+/// Perfetto refuses a whole file that has a CPU with this number or a higher one.
+const MAX_CPUS: usize = 1024;
+
+/// Perfetto's times are signed 64-bit nanoseconds, which reach a little further than this.
+const MAX_TIME: u64 = 9_000_000_000_000_000_000;
+
+/// Most traces print whole microseconds, so events that are closer than this may share a time.
+const TIE_NANOS: u64 = 1000;
+
+const IDLE: i32 = 0;
+
 const NO_CPUS: &str = "Perfetto needs the CPU of each switch, and this trace has no CPU column";
+const HIGH_CPU: &str = "Perfetto refuses a trace that has a CPU number of 1024 or more";
+const LATE_TIME: &str = "Perfetto cannot show a time after 9,000,000,000 seconds";
 const RESTARTS: &str =
     "time goes back in this trace, as where recordings are joined: export each alone";
 
@@ -22,154 +37,284 @@ pub(super) fn write(
     loop {
         match steps.next() {
             Ok(Some(step)) => writer.step(step, sink)?,
-            Ok(None) => {
-                return writer.bundles.iter_mut().try_for_each(|bundle| flush(bundle, sink));
-            }
+            Ok(None) => return writer.finish(sink),
             Err(error) => sink.report(error)?,
         }
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct Cpu {
+    /// The thread that Perfetto believes it to be running.
+    running: Option<i32>,
+    /// The last time at which that thread is known to have run here.
+    seen: u64,
+    /// The time by which that thread must have left, because it then showed up on another CPU.
+    left_by: Option<u64>,
+}
+
+/// The thread that leaves the CPU in a switch.
+#[derive(Clone, Copy)]
+struct Leaving<'a> {
+    task: &'a Task,
+    state: StateKind,
+    in_kernel: bool,
+}
+
 #[derive(Default)]
 struct Writer {
-    /// The encoded bundle of each CPU.
-    bundles: Vec<Vec<u8>>,
-    /// The thread that Perfetto believes each CPU to be running, and since when.
-    running: Vec<Option<(i32, u64)>>,
+    bundles: Bundles,
+    cpus: Vec<Cpu>,
+    threads: Threads,
     has_waking: bool,
-    /// The threads whose process has been named.
-    placed: HashSet<i32>,
-    switch: proto::SwitchEvent,
-    waking: proto::WakingEvent,
 }
 
 impl Writer {
-    #[inline(always)]
-    fn step(
-        &mut self,
-        &Step { time, cpu, ref what, .. }: &Step,
-        sink: &mut Sink<'_>,
-    ) -> Result<()> {
-        let cpu = match (cpu, what) {
+    #[inline]
+    fn step(&mut self, step: &Step, sink: &mut Sink<'_>) -> Result<()> {
+        let cpu = match (step.cpu, &step.what) {
+            (_, What::Restart) => return Err(ErrorKind::Unsuitable(RESTARTS).into()),
             (Some(cpu), _) => cpu as usize,
-            (None, What::Switch { .. }) => return Err(ErrorKind::Unsuitable(NO_CPUS).into()),
-            (None, What::Restart) => return Err(ErrorKind::Unsuitable(RESTARTS).into()),
+            (None, What::Switch { .. } | What::Wake { .. }) => {
+                return Err(ErrorKind::Unsuitable(NO_CPUS).into());
+            }
             (None, _) => return Ok(()),
         };
-        if cpu >= self.bundles.len() {
-            self.bundles.resize(cpu + 1, vec![]);
-            self.running.resize(cpu + 1, None);
+        if cpu >= self.cpus.len() {
+            self.add_cpu(cpu)?;
         }
-        match *what {
-            What::Switch { ref prev, tgid, state, in_kernel, ref next, gap, .. } => {
-                if let Some(gap) = gap {
-                    self.end_slice(cpu, gap);
-                }
-                // Perfetto wants an unbroken chain, and shows the idle task as nothing.
-                if self.running[cpu].is_some_and(|(tid, _)| tid != prev.tid) {
-                    self.switch(cpu, time, &nobody(0), RUNNABLE, prev);
-                }
-                self.switch(cpu, time, prev, state_bits(state, in_kernel), next);
-                sink.exported.switches += 1;
-                if state == StateKind::Exited {
-                    self.placed.remove(&prev.tid);
-                    let free = proto::SchedProcessFree { pid: prev.tid };
-                    let event = proto::FreeEvent {
-                        timestamp: time,
-                        pid: next.tid,
-                        sched_process_free: free,
-                    };
-                    append(&mut self.bundles[cpu], cpu, &event);
-                } else if let Some(tgid) =
-                    tgid.filter(|_| prev.tid != 0 && self.placed.insert(prev.tid))
+        if step.time > MAX_TIME {
+            return Err(ErrorKind::Unsuitable(LATE_TIME).into());
+        }
+        // Perfetto sorts by time, which must not reorder one CPU's events.
+        let at = Moment { cpu, time: step.time.max(self.cpus[cpu].seen) };
+        match step.what {
+            What::Switch { ref prev, tgid, state, in_kernel, ref next, .. } => {
+                if let Some(tgid @ 1..) = tgid
+                    && prev.tid != IDLE
                 {
-                    let process_tree = Some(proto::ProcessTree {
-                        thread: proto::ProcessThread { tid: prev.tid, tgid },
-                    });
-                    sink.send(&proto::Setup {
-                        process_tree,
-                        trusted_packet_sequence_id: SEQUENCE,
-                        ..Default::default()
-                    })?;
+                    self.threads.place(prev.tid, tgid, at, sink)?;
+                }
+                self.recorded_switch(at, Leaving { task: prev, state, in_kernel }, next);
+                sink.exported.switches += 1;
+            }
+            What::Wake { phase, ref task, target, context, by, ref by_comm, .. } => {
+                let waker = self.waker(at, by, by_comm);
+                if let Some(at) = self.wake(at, phase, task) {
+                    let Cpu { running, left_by, .. } = self.cpus[cpu];
+                    let flags =
+                        flag_bits(context).filter(|_| running == Some(waker) && left_by.is_none());
+                    self.bundles.waking(
+                        at,
+                        Waking { task, target_cpu: target, waker, flags },
+                        sink,
+                    )?;
                 }
             }
-            // Perfetto takes a thread's wait from `sched_waking` alone.
-            What::Wake { phase, ref task, target, context, by, .. }
-                if phase != Phase::Wakeup || !self.has_waking =>
-            {
-                self.has_waking |= phase == Phase::Waking;
-                let event = &mut self.waking;
-                (event.timestamp, event.pid, event.common_flags) =
-                    (time, by.unwrap_or(0), flag_bits(context));
-                let waking = &mut event.sched_waking;
-                (waking.pid, waking.prio, waking.target_cpu) = (task.tid, task.prio, target);
-                set_text(&mut waking.comm, &task.comm);
-                append(&mut self.bundles[cpu], cpu, event);
+            What::Fork { child, .. } => self.threads.fork(child),
+            What::Exec { tid, old_tid, .. } => self.exec(at, tid, old_tid),
+            What::Lost(_) => {
+                self.end_run(cpu);
+                self.bundles.mark_loss(cpu);
             }
-            What::Lost(gap) => self.end_slice(cpu, gap),
-            _ => {}
+            What::Restart => {}
         }
-        if self.bundles[cpu].len() >= BUNDLE_BYTES {
-            flush(&mut self.bundles[cpu], sink)
-        } else {
-            Ok(())
-        }
+        self.threads.settle(&mut self.bundles, sink)?;
+        self.bundles.send_if_full(cpu, sink)
     }
 
-    /// Ends the CPU's slice at its last known event, so that no time is invented for it.
     #[cold]
-    fn end_slice(&mut self, cpu: usize, gap: Gap) {
-        if let Some((tid @ 1.., since)) = self.running[cpu] {
-            self.switch(cpu, gap.since.max(since), &nobody(tid), SLEEPING, &nobody(0));
+    fn add_cpu(&mut self, cpu: usize) -> Result<()> {
+        if cpu >= MAX_CPUS {
+            return Err(ErrorKind::Unsuitable(HIGH_CPU).into());
+        }
+        self.cpus.resize(cpu + 1, Cpu::default());
+        self.bundles.grow(cpu + 1);
+        Ok(())
+    }
+
+    fn finish(&mut self, sink: &mut Sink<'_>) -> Result<()> {
+        for cpu in 0..self.cpus.len() {
+            if self.cpus[cpu].left_by.is_some() {
+                self.end_run(cpu);
+            }
+        }
+        self.threads.finish(&mut self.bundles, sink)?;
+        self.bundles.send_all(sink)
+    }
+
+    /// Writes a switch of the trace, after any that Perfetto needs to arrive there.
+    #[inline]
+    fn recorded_switch(&mut self, at: Moment, prev: Leaving<'_>, next: &Task) {
+        let Cpu { running, left_by, .. } = self.cpus[at.cpu];
+        if running == Some(prev.task.tid) && left_by.is_none_or(|time| at.time <= time) {
+            self.switch(at, prev, next);
+        } else {
+            self.switch_after_break(at, prev, next);
         }
     }
 
-    #[inline(always)]
-    fn switch(&mut self, cpu: usize, time: u64, prev: &Task, state: i64, next: &Task) {
-        // Perfetto sorts by time, which must not reorder one CPU's switches.
-        let time = self.running[cpu].map_or(time, |(_, since)| time.max(since));
-        self.running[cpu] = Some((next.tid, time));
-        (self.switch.timestamp, self.switch.pid) = (time, prev.tid);
-        let it = &mut self.switch.sched_switch;
-        (it.prev_pid, it.prev_prio, it.prev_state) = (prev.tid, prev.prio, state);
-        (it.next_pid, it.next_prio) = (next.tid, next.prio);
-        set_text(&mut it.prev_comm, &prev.comm);
-        set_text(&mut it.next_comm, &next.comm);
-        append(&mut self.bundles[cpu], cpu, &self.switch);
+    #[cold]
+    fn switch_after_break(&mut self, mut at: Moment, prev: Leaving<'_>, next: &Task) {
+        let (tid, idle) = (prev.task.tid, unnamed(IDLE));
+        let from_idle = Leaving { task: &idle, state: StateKind::Runnable, in_kernel: false };
+        let Cpu { running, left_by, .. } = self.cpus[at.cpu];
+        if let Some(time) = left_by
+            && running == Some(tid)
+            && self.threads.known(tid).is_some_and(|thread| thread.last.time == time + 1)
+        {
+            // Nothing is missing. The thread reached its next CPU first, as their clocks have it.
+            self.switch(Moment { time, ..at }, prev, &idle);
+            return self.switch(at, from_idle, next);
+        }
+        self.end_run(at.cpu);
+        // A thread can leave a CPU without having come to it only if both are new to Perfetto.
+        if tid != IDLE
+            && (running.is_some() || self.threads.current(tid).activity != Activity::Unseen)
+        {
+            self.switch(at, from_idle, prev.task);
+            at.time = self.cpus[at.cpu].seen;
+        }
+        self.switch(at, prev, next);
     }
+
+    /// Ends a CPU's slice where the thread was last seen, so that no time is invented for it.
+    #[cold]
+    fn end_run(&mut self, cpu: usize) {
+        let Cpu { running, seen, left_by } = self.cpus[cpu];
+        if let Some(tid) = running.filter(|tid| *tid != IDLE) {
+            let at = Moment { cpu, time: left_by.map_or(seen, |time| time.min(seen)) };
+            let prev = Leaving { task: &unnamed(tid), state: StateKind::Unknown, in_kernel: false };
+            self.switch(at, prev, &unnamed(IDLE));
+        }
+    }
+
+    /// The running thread goes on under the id of its main thread, which has exited.
+    #[cold]
+    fn exec(&mut self, at: Moment, tid: i32, old_tid: i32) {
+        if let Some(main) = self.threads.known(tid).filter(|it| it.activity == Activity::Exited) {
+            main.activity = Activity::Blocked;
+        }
+        if self.cpus[at.cpu].running == Some(old_tid) {
+            let prev =
+                Leaving { task: &unnamed(old_tid), state: StateKind::Exited, in_kernel: false };
+            self.recorded_switch(at, prev, &unnamed(tid));
+        } else if self.threads.known(old_tid).is_some() {
+            self.threads.exit(old_tid);
+        }
+    }
+
+    #[inline]
+    fn switch(&mut self, mut at: Moment, prev: Leaving<'_>, next: &Task) {
+        let has_moved_on = self.cpus[at.cpu].left_by.take().is_some();
+        if prev.task.tid != IDLE && !has_moved_on {
+            let thread = self.threads.current(prev.task.tid);
+            if follow(thread, &mut at) {
+                thread.unwritten_name = None;
+                match prev.state {
+                    StateKind::Runnable => thread.activity = Activity::Runnable,
+                    StateKind::Exited => self.threads.exit(prev.task.tid),
+                    _ => thread.activity = Activity::Blocked,
+                }
+            }
+        }
+        if next.tid != IDLE {
+            let (thread, planned) = (self.threads.current(next.tid), at.time);
+            if follow(thread, &mut at) {
+                if let Activity::Running { cpu } = thread.activity
+                    && cpu as usize != at.cpu
+                    && self.cpus[cpu as usize].running == Some(next.tid)
+                {
+                    self.cpus[cpu as usize].left_by.get_or_insert(at.time.saturating_sub(1));
+                }
+                (thread.activity, thread.unwritten_name) =
+                    (Activity::Running { cpu: at.cpu as u32 }, None);
+            }
+            // If the switch was moved for one of its threads, it has moved for the other, too.
+            if at.time != planned
+                && !has_moved_on
+                && let Some(thread) = self.threads.known(prev.task.tid)
+            {
+                follow(thread, &mut at);
+            }
+        }
+        self.cpus[at.cpu] = Cpu { running: Some(next.tid), seen: at.time, left_by: None };
+        self.bundles.switch(at, prev.task, state_bits(prev.state, prev.in_kernel), next);
+    }
+
+    /// The thread that was running at a wake-up. Its CPU's is assumed if the event names none.
+    #[inline]
+    fn waker(&mut self, at: Moment, by: Option<i32>, name: &Name) -> i32 {
+        let cpu = &mut self.cpus[at.cpu];
+        let waker = by.filter(|tid| *tid >= IDLE).or(cpu.running).unwrap_or(IDLE);
+        if cpu.running == Some(waker) {
+            cpu.seen = at.time;
+        } else if waker != IDLE && self.threads.known(waker).is_none() {
+            let thread = self.threads.current(waker);
+            thread.last = at;
+            // ftrace prints `<...>` for a name that it has forgotten.
+            thread.unwritten_name =
+                (!name.is_empty() && *name != "<...>").then(|| name.clone().into());
+        }
+        waker
+    }
+
+    /// Follows a wake-up, and gives its moment if it is to be written.
+    #[inline]
+    fn wake(&mut self, mut at: Moment, phase: Phase, task: &Task) -> Option<Moment> {
+        self.has_waking |= phase == Phase::Waking;
+        if task.tid == IDLE {
+            return (phase != Phase::Wakeup || !self.has_waking).then_some(at);
+        }
+        let thread = self.threads.current(task.tid);
+        let is_awake = matches!(thread.activity, Activity::Running { .. } | Activity::Runnable);
+        // Perfetto knows only `sched_waking`, and ignores one that comes before the thread has left
+        // its CPU. The `sched_wakeup` that follows is then all that shows where the wait starts.
+        if phase == Phase::Wakeup && self.has_waking && is_awake {
+            return None;
+        }
+        if !matches!(thread.activity, Activity::Running { .. }) && follow(thread, &mut at) {
+            if thread.activity == Activity::Unseen {
+                thread.unwritten_name = Some(task.comm.clone().into());
+            }
+            thread.activity = Activity::Runnable;
+            // A later switch on this CPU must stay behind the wake-up if that was moved.
+            let seen = &mut self.cpus[at.cpu].seen;
+            if at.time - *seen <= TIE_NANOS {
+                *seen = at.time;
+            }
+        }
+        Some(at)
+    }
+}
+
+/// Makes `at` the thread's last event. It is false if the thread already has a later one.
+///
+/// Perfetto orders events of the same time by their CPU. So one that shares its time with the
+/// thread's last event on another CPU is moved a nanosecond on.
+#[inline]
+fn follow(thread: &mut Thread, at: &mut Moment) -> bool {
+    if at.time <= thread.last.time && (thread.activity != Activity::Unseen || thread.last.time > 0)
+    {
+        if thread.last.time - at.time >= TIE_NANOS {
+            return false;
+        }
+        at.time = thread.last.time + u64::from(thread.last.cpu != at.cpu);
+    }
+    thread.last = *at;
+    true
 }
 
 /// A task with no name, which leaves the name that Perfetto has for it as it is.
-fn nobody(tid: i32) -> Task {
-    Task { tid, prio: 120, comm: Default::default() }
+fn unnamed(tid: i32) -> Task {
+    const DEFAULT_PRIO: i32 = 120;
+    Task { tid, prio: DEFAULT_PRIO, comm: Name::default() }
 }
-
-#[inline(always)]
-fn append(bundle: &mut Vec<u8>, cpu: usize, event: &impl Message) {
-    if bundle.is_empty() {
-        bundle.extend(proto::BundleHead { cpu: cpu as u32 }.encode_to_vec());
-    }
-    proto::append(proto::BUNDLE_EVENT, event, bundle);
-}
-
-fn flush(bundle: &mut Vec<u8>, sink: &mut Sink<'_>) -> Result<()> {
-    if !bundle.is_empty() {
-        let packet = proto::FtracePacket {
-            ftrace_events: std::mem::take(bundle),
-            trusted_packet_sequence_id: SEQUENCE,
-        };
-        sink.send(&packet)?;
-        *bundle = packet.ftrace_events;
-        bundle.clear();
-    }
-    Ok(())
-}
-
-const RUNNABLE: i64 = 0;
-const SLEEPING: i64 = 1;
 
 /// The state as Linux 4.4 has it, which is what Perfetto assumes of a trace that names no kernel.
 fn state_bits(state: StateKind, in_kernel: bool) -> i64 {
+    const RUNNABLE: i64 = 0;
+    const SLEEPING: i64 = 1;
     const UNINTERRUPTIBLE: i64 = 2;
     const STOPPED: i64 = 4;
     const DEAD: i64 = 16;
@@ -178,11 +323,14 @@ fn state_bits(state: StateKind, in_kernel: bool) -> i64 {
     match state {
         StateKind::Runnable if in_kernel => PREEMPTED,
         StateKind::Runnable => RUNNABLE,
-        StateKind::Sleeping | StateKind::Unknown => SLEEPING,
+        StateKind::Sleeping => SLEEPING,
         StateKind::Uninterruptible => UNINTERRUPTIBLE,
         StateKind::Idle => UNINTERRUPTIBLE | NO_LOAD,
         StateKind::Stopped => STOPPED,
         StateKind::Exited => DEAD,
+        // Perfetto has no unknown state. No kernel reports this bit alone, and it counts neither as
+        // a sleep nor as a wait.
+        StateKind::Unknown => NO_LOAD,
     }
 }
 
