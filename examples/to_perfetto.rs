@@ -1,71 +1,64 @@
-//! `to_perfetto FILE OUT`: a trace that ui.perfetto.dev opens. `OUT` may be `-`, too.
+//! `to_perfetto [--force] FILE OUT`: a trace that ui.perfetto.dev opens. `OUT` may be `-`, too.
+//!
+//! Only an earlier export is replaced, and only if there was no error. `--force` replaces any file
+//! but the input.
 
 mod common;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use lexopt::Arg;
 use tracenom::Progress;
-use tracenom::export::perfetto;
+use tracenom::export::{Destination, Output, perfetto};
+
+const USAGE: &str = "usage: to_perfetto [--force] FILE OUT";
 
 /// Moves the bar on whenever output is written. indicatif draws it only on a terminal.
-struct Watched<'a>(&'a mut dyn Write, &'a ProgressBar, Progress);
+struct Watched<'a> {
+    output: &'a mut Output,
+    bar: &'a ProgressBar,
+    progress: Progress,
+}
 
 impl Write for Watched<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.1.set_position(self.2.position());
-        self.0.write(bytes)
+        self.bar.set_position(self.progress.position());
+        self.output.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.output.flush()
     }
 }
 
 fn main() -> ExitCode {
     common::run(|console| {
-        let [path, target] = common::arguments("to_perfetto FILE OUT")?;
-        let (reader, target) = (common::open_seekable(&path)?, Path::new(&target));
-        if target
-            .canonicalize()
-            .is_ok_and(|it| Path::new(&path).canonicalize().is_ok_and(|path| path == it))
-        {
-            return Err("OUT is the input file".into());
+        let (mut parser, mut paths, mut force) = (lexopt::Parser::from_env(), vec![], false);
+        while let Some(argument) = parser.next()? {
+            match argument {
+                Arg::Long("force") => force = true,
+                Arg::Value(path) => paths.push(path),
+                _ => return Err(USAGE.into()),
+            }
         }
+        let [path, target]: [OsString; 2] = paths.try_into().map_err(|_| USAGE)?;
+        let reader = common::open_seekable(&path)?;
+        let mut output =
+            Destination::new(target, perfetto::is_export).input(&path).force(force).open()?;
+
         let bar = std::fs::metadata(&path)
             .map_or(ProgressBar::no_length(), |it| ProgressBar::new(it.len()));
         bar.set_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}")?);
-        let progress = reader.progress();
-        let export = |out: &mut dyn Write| {
-            let out = Watched(out, &bar, progress);
-            let result =
-                perfetto::write(reader, out, |error| bar.suspend(|| console.report(error)));
-            bar.finish_and_clear();
-            result
-        };
-
-        let name_it = |error: io::Error| format!("{}: {error}", target.display());
-        let exported = if target.as_os_str() == "-" {
-            export(&mut io::stdout())?
-        } else if target.exists() && !target.is_file() {
-            export(&mut std::fs::File::create(target).map_err(name_it)?)?
-        } else {
-            // An export that fails leaves no half of a file, and spares the one that was there.
-            let folder = target.parent().unwrap_or(target);
-            let mut file = tempfile::Builder::new()
-                .make_in(folder, |it| std::fs::File::create_new(it))
-                .map_err(name_it)?;
-            let exported = export(&mut file)?;
-            file.persist(target).map_err(|error| name_it(error.error))?;
-            exported
-        };
-        if exported.time_shift > 0.0 {
-            eprintln!(
-                "note: {} s was added to every time, since some were negative",
-                exported.time_shift
-            );
+        let out = Watched { output: &mut output, bar: &bar, progress: reader.progress() };
+        let exported = perfetto::write(reader, out, |error| bar.suspend(|| console.report(error)));
+        bar.finish_and_clear();
+        let shift = exported?.time_shift;
+        if console.errors == 0 { output.finish() } else { output.finish_partial() }?;
+        if shift > 0.0 {
+            eprintln!("note: {shift} s was added to every time, since some were negative");
         }
         Ok(())
     })
