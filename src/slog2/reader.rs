@@ -178,6 +178,11 @@ impl<R> Slog2Reader<R> {
         self.input.origin.progress.clone()
     }
 
+    /// Whether the header points to line maps that the file no longer has.
+    pub(crate) fn lacks_line_maps(&self) -> bool {
+        self.pointers.line_maps.offset != 0 && self.line_maps.is_empty()
+    }
+
     /// The start of the current node. From the root, no drawable to come should start before it.
     pub(crate) fn node_start(&self) -> f64 {
         self.drawables.node.start

@@ -6,6 +6,7 @@ mod clog;
 #[path = "../support/json.rs"]
 mod json;
 mod mpi;
+mod mpi_profile;
 mod sched;
 mod slog;
 mod slog2;
@@ -57,6 +58,9 @@ fn trials(label: &str, root: &Path) -> Vec<Trial> {
                         timelines::check_renderings,
                         path.clone(),
                     ));
+                }
+                if [".clog", ".clog2", ".slog", ".slog2"].contains(&ending) {
+                    trials.push(trial(format!("{name}/profile"), mpi_profile::check, path.clone()));
                 }
                 trials.push(trial(name, check, path));
             }

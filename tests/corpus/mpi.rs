@@ -23,10 +23,15 @@ pub fn check(drawables: &Path) {
             sizes.map_or((0, line, 0), |(w, t)| (line / t / w, line / t % w, line % t));
         Lane { process: reader.world_rank(icomm, rank).unwrap(), thread }.to_string()
     };
+    let version = reader.preamble().map(|it| it.version);
     let mut expected = vec![];
     for it in json::values(drawables) {
         let (from, to) = (lane_of(&it["start_line"]), lane_of(&it["end_line"]));
         let (kind, times) = (&it["kind"], json!([it["start"], it["end"]]));
+        // With no communicator in the log, the converter takes a peer with one's own number for oneself.
+        if kind == "arrow" && from == to && version < Some((2, 30)) {
+            continue;
+        }
         expected.push(if kind == "arrow" {
             json!({"kind": kind, "times": times, "lanes": [from, to], "values": it["values"]})
         } else {
@@ -73,6 +78,10 @@ pub fn check(drawables: &Path) {
     }));
     forgive_lost_sizes(&mut expected, &got);
     let records = json::values(beside(path, "records.jsonl.gz"));
+    forget_cut_sizes(&mut expected, &records);
+    if version == Some((2, 30)) {
+        unswap_names(&mut expected, &records);
+    }
     let events = records
         .iter()
         .filter(|it| ["raw", "bare", "cargo"].contains(&it["type"].as_str().unwrap()))
@@ -103,6 +112,23 @@ fn forgive_lost_sizes(expected: &mut [Value], got: &[Value]) {
         {
             it["values"][1] = sizes[&key(it)].clone();
         }
+    }
+}
+
+/// The converter believes a size that fills CLOG-1's string, although its last digits may be lost.
+fn forget_cut_sizes(expected: &mut [Value], records: &[Value]) {
+    let is_full = |it: &&Value| it["string"].as_str().is_some_and(|text| text.len() == 15);
+    for send in records.iter().filter(|it| it["etype"] == -101).filter(is_full) {
+        let is_its = |it: &&mut Value| it["kind"] == "arrow" && it["times"][0] == send["time"];
+        expected.iter_mut().filter(is_its).for_each(|it| it["values"][1] = Value::Null);
+    }
+}
+
+/// The converter shows the colour that the writer of 2.30 put in place of a name.
+fn unswap_names(expected: &mut [Value], records: &[Value]) {
+    for state in records.iter().filter(|it| it["type"] == "statedef" && it["format"] != "") {
+        let is_its = |it: &&mut Value| it["etypes"][0] == state["start_etype"];
+        expected.iter_mut().filter(is_its).for_each(|it| it["name"] = state["color"].clone());
     }
 }
 

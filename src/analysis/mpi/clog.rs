@@ -2,20 +2,26 @@
 
 use std::io::Read;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::messages::{Channel, Half, Mailboxes};
 use super::open::{OpenStates, Pair};
 use super::roles::{Role, Roles};
-use super::{Item, KindId, Lane, Legend, MAX_PAIRS, Message, Solo, Unmatched, UnmatchedKind};
+use super::{
+    Bookkeeping, Extent, Item, KindId, Lane, Legend, MAX_OPEN, MAX_PAIRS, Solo, Unmatched,
+    UnmatchedKind,
+};
 use crate::ClogReader;
 use crate::analysis::table;
-use crate::clog::{IntoRecords, RECEIVE, Record, RecordKind, SEND, WorldRank};
-use crate::error::Result;
+use crate::clog::{IntoRecords, RECEIVE, Record, RecordKind, RecordType, SEND, WorldRank};
+use crate::error::{Error, ErrorKind, Result};
 use crate::name::Name;
 
 /// The `etype` of CLOG-1's record of an MPI constant.
 const CONSTANT: i32 = -201;
+
+/// CLOG-1 cuts the text of a message's tag and size to this many bytes.
+const MAX_STRING: usize = 15;
 
 /// What to do with an event number on one line of the log.
 #[derive(Clone, Copy)]
@@ -32,31 +38,43 @@ pub(super) struct Pairing<R> {
     actions: HashMap<u128, Action>,
     open: OpenStates,
     mailboxes: Mailboxes,
+    /// Before 2.30, a peer is a rank in a communicator that the log does not name.
+    names_communicators: bool,
+    /// The lanes that have had an event, as far as the limit on them allows.
+    active: HashSet<Lane>,
+    /// The starts of the states that were open when records were lost.
+    abandoned: Vec<Unmatched>,
 }
 
 impl<R: Read> Pairing<R> {
-    pub(super) fn new(mut reader: ClogReader<R>) -> Result<Self> {
+    pub(super) fn new(mut reader: ClogReader<R>, legend: &mut Legend) -> Result<Self> {
         reader
             .require_seek("pairing the events of a CLOG file, whose definitions can come last,")?;
         reader.rewind();
         let (roles, reader) = Roles::scan(reader)?;
-        let (actions, mailboxes) = Default::default();
+        legend.coverage.lacks_ranks = reader
+            .preamble()
+            .is_some_and(|it| it.is_finalized == Some(false) && it.comm_world_size != Some(1));
+        let (actions, mailboxes, active, abandoned) = Default::default();
         Ok(Self {
+            names_communicators: reader.preamble().is_some_and(|it| it.version >= (2, 30)),
             records: reader.into_records(),
             roles,
             actions,
             open: OpenStates::new(),
             mailboxes,
+            active,
+            abandoned,
         })
     }
 
-    /// The next state, message, solo event or stray end.
+    /// The next item, but for the halves that are left over at the end.
     #[inline(always)]
     pub(super) fn next(&mut self, legend: &mut Legend) -> Option<Result<Item>> {
         loop {
             let record = match self.records.next()? {
                 Ok(record) => record,
-                Err(error) => return Some(Err(error)),
+                Err(error) => return Some(Err(self.lose_records(error))),
             };
             let Record { time, icomm, rank, thread, kind, .. } = record;
             let line = [icomm, rank, thread];
@@ -67,7 +85,7 @@ impl<R: Read> Pairing<R> {
                     (it.etype, (!it.string.is_empty()).then(|| it.string.as_bytes().into()))
                 }
                 kind => match self.message(line, time, &kind) {
-                    Ok(Some(message)) => return Some(Ok(Item::Message(message))),
+                    Ok(Some(item)) => return Some(Ok(item)),
                     Ok(None) => continue,
                     Err(error) => return Some(Err(error)),
                 },
@@ -88,11 +106,8 @@ impl<R: Read> Pairing<R> {
                 },
                 Action::Close(pair, kind, lane) => {
                     let Some(opened) = self.open.innermost(pair) else {
-                        return Some(Ok(Item::Unmatched(Unmatched {
-                            what: UnmatchedKind::End(kind),
-                            lane,
-                            time,
-                        })));
+                        let end = Unmatched::new(UnmatchedKind::End(kind), lane, time);
+                        return Some(Ok(Item::Unmatched(end)));
                     };
                     if let Some(data) = data {
                         *self.open.data(opened) = data;
@@ -111,28 +126,64 @@ impl<R: Read> Pairing<R> {
         }
     }
 
-    /// The message, if the record is the second half of one.
+    /// The item for a record that is no event. The first half of a message gives none.
     #[inline(always)]
     fn message(
         &mut self,
         line @ [icomm, rank, _]: [i32; 3],
         time: f64,
         kind: &RecordKind,
-    ) -> Result<Option<Message>> {
+    ) -> Result<Option<Item>> {
         let (etype, peer, (tag, size)) = match kind {
             RecordKind::Msg(it) => {
                 (it.etype, (it.remote_icomm, it.remote_rank), (Some(it.tag), Some(it.size)))
             }
-            RecordKind::Raw(it) => (it.etype, (0, it.data), it.message()),
-            _ => return Ok(None),
+            RecordKind::Raw(it) => {
+                // A size that reaches the end of the field may have lost its last digits.
+                let (tag, size) = it.message();
+                (it.etype, (0, it.data), (tag, size.filter(|_| it.string.len() < MAX_STRING)))
+            }
+            _ => {
+                return Ok(self.bookkeeping(line, time, kind.record_type()).map(Item::Bookkeeping));
+            }
         };
         if !matches!(etype, SEND | RECEIVE) {
-            return Ok(None);
+            return Ok(self.bookkeeping(line, time, kind.record_type()).map(Item::Bookkeeping));
         }
         let is_send = etype == SEND;
         let ends = if is_send { [(icomm, rank), peer] } else { [peer, (icomm, rank)] };
         let half = Half { is_send, lane: self.lane(line), time, size };
-        self.mailboxes.post(Channel { ends, tag }, half)
+        let channel = Channel { ends, tag };
+        if !self.names_communicators && peer.1 == rank {
+            // In any communicator but the world, that number may be another process.
+            return Ok(Some(Item::Unmatched(self.unpaired(channel, half))));
+        }
+        Ok(self.mailboxes.post(channel, half)?.map(Item::Message))
+    }
+
+    /// The item for a record that only shows that its lane was running.
+    #[cold]
+    fn bookkeeping(&self, line: [i32; 3], time: f64, record: RecordType) -> Option<Bookkeeping> {
+        let lane = self.lane(line);
+        // Rank 0 writes MPE's definitions while the log is being closed, which is not the program's time.
+        let is_late = matches!(record, RecordType::StateDef | RecordType::EventDef)
+            && (self.active.contains(&lane) || self.active.len() == MAX_PAIRS);
+        // The two sides of an intercommunicator have the same ranks, so only a world's are sure.
+        let is_sure = line[0] == lane.process.world;
+        (is_sure && !is_late).then_some(Bookkeeping { lane, time })
+    }
+
+    /// The lost records may have ended the open states and begun others, so none is paired across them.
+    #[cold]
+    fn lose_records(&mut self, error: Error) -> Error {
+        if Extent::of_clog_after(&error) == Extent::Damaged {
+            let starts = self.open.abandon().into_iter();
+            self.abandoned.extend(starts.map(|it| Unmatched { innermost_since: None, ..it }));
+        }
+        match self.abandoned.len() {
+            ..=MAX_OPEN => error,
+            _ => ErrorKind::limit(MAX_OPEN, "open states").into(),
+        }
     }
 
     /// A rank that no `comm` record explains is kept apart, as if its communicator were a world.
@@ -151,6 +202,9 @@ impl<R: Read> Pairing<R> {
         legend: &mut Legend,
     ) -> Result<Action> {
         let lane = self.lane(line);
+        if self.active.len() < MAX_PAIRS {
+            self.active.insert(lane);
+        }
         let action = match self.roles.role(lane.process.world, etype, legend)? {
             Role::Start(kind, end) => Action::Open(self.open.pair(lane, end)?, kind),
             Role::End(kind) => Action::Close(self.open.pair(lane, etype)?, kind, lane),
@@ -163,26 +217,25 @@ impl<R: Read> Pairing<R> {
         Ok(action)
     }
 
+    /// A send or a receive that is not part of a message.
+    #[cold]
+    fn unpaired(&self, Channel { ends, tag }: Channel, half: Half) -> Unmatched {
+        let (icomm, rank) = ends[usize::from(half.is_send)];
+        let peer = self.records.reader().world_rank(icomm, rank);
+        let peer = peer.filter(|_| self.names_communicators);
+        let what = if half.is_send {
+            UnmatchedKind::Send { peer, tag }
+        } else {
+            UnmatchedKind::Receive { peer, tag }
+        };
+        Unmatched { size: half.size, ..Unmatched::new(what, half.lane, half.time) }
+    }
+
     /// The starts, sends and receives that were left over, in order of time.
-    pub(super) fn unmatched(&self) -> Vec<Unmatched> {
-        let starts = self.open.unfinished().map(|(lane, kind, time)| Unmatched {
-            what: UnmatchedKind::Start(kind),
-            lane,
-            time,
-        });
-        let halves = self.mailboxes.unmatched().map(
-            |(Channel { ends, tag }, Half { is_send, lane, time, .. })| {
-                let (icomm, rank) = ends[usize::from(is_send)];
-                let peer = self.records.reader().world_rank(icomm, rank);
-                let what = if is_send {
-                    UnmatchedKind::Send { peer, tag }
-                } else {
-                    UnmatchedKind::Receive { peer, tag }
-                };
-                Unmatched { what, lane, time }
-            },
-        );
-        let mut all: Vec<_> = starts.chain(halves).collect();
+    pub(super) fn unmatched(&mut self) -> Vec<Unmatched> {
+        let mut all = std::mem::take(&mut self.abandoned);
+        all.append(&mut self.open.abandon());
+        all.extend(self.mailboxes.unmatched().map(|(channel, half)| self.unpaired(channel, half)));
         all.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.lane.cmp(&b.lane)));
         all
     }

@@ -24,6 +24,8 @@ pub enum Item {
     Solo(Solo),
     /// Half of a state or a message, whose other half is not in the log.
     Unmatched(Unmatched),
+    /// A record that only shows that a lane was running.
+    Bookkeeping(Bookkeeping),
 }
 
 /// A thread of a process. It displays as its rank, with `.thread` after it and `world:` before it unless
@@ -62,7 +64,8 @@ impl fmt::Display for Lane {
 
 /// A state of one lane. States come in the order in which they end on their lane.
 ///
-/// In SLOG-1, each piece of an interrupted call is a state.
+/// In SLOG-1, each [piece](super::Kind::piece) of an interrupted call is a state. The inclusive and
+/// exclusive time of a piece take in the interruption before it, so that those of a call add up.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -80,7 +83,8 @@ pub struct State {
     /// The time for which it was the innermost open state.
     pub exclusive: f64,
     /// Packed values, for [`Kind::arguments`](super::Kind::arguments). In CLOG they are the end's
-    /// cargo if it has any, or else the start's.
+    /// cargo if it has any, or else the start's. They are serialised as numbers, one for each byte.
+    #[cfg_attr(feature = "serde", serde(serialize_with = "each_byte"))]
     pub data: Name<32>,
 }
 
@@ -99,7 +103,7 @@ pub struct Message {
     pub received: f64,
     /// The MPI tag, if the log has it.
     pub tag: Option<i32>,
-    /// The sender's count of bytes, if the log has it.
+    /// The sender's count of bytes, if the log has it whole.
     pub size: Option<i32>,
 }
 
@@ -114,12 +118,30 @@ pub struct Solo {
     pub lane: Lane,
     /// When it happened.
     pub time: f64,
-    /// Packed values, for [`Kind::arguments`](super::Kind::arguments).
+    /// Packed values, for [`Kind::arguments`](super::Kind::arguments). They are serialised as
+    /// numbers, one for each byte.
+    #[cfg_attr(feature = "serde", serde(serialize_with = "each_byte"))]
     pub data: Name<32>,
 }
 
-/// Half of a state or a message. All but stray ends come last in the stream, since until then
-/// the other half may follow.
+/// A `Name` is serialised as lossy text, which would destroy packed values.
+#[cfg(feature = "serde")]
+fn each_byte<S: serde::Serializer>(data: &Name<32>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(data.as_bytes())
+}
+
+/// A CLOG record that is no event, such as the one that MPE writes as it starts on a rank.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Bookkeeping {
+    /// Where it was written.
+    pub lane: Lane,
+    /// When it was written.
+    pub time: f64,
+}
+
+/// Half of a state or a message. Those whose other half may still follow come last in the stream.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -130,6 +152,20 @@ pub struct Unmatched {
     pub lane: Lane,
     /// When it happened.
     pub time: f64,
+    /// For a send or a receive, its count of bytes, if the log has it whole.
+    pub size: Option<i32>,
+    /// For a start, the time for which the state was the innermost, up to the last start or end on
+    /// its lane. Otherwise 0.
+    pub exclusive: f64,
+    /// For the start of the state that is the innermost on its lane when the log ends, the time of
+    /// the last start or end on that lane.
+    pub innermost_since: Option<f64>,
+}
+
+impl Unmatched {
+    pub(super) fn new(what: UnmatchedKind, lane: Lane, time: f64) -> Self {
+        Self { what, lane, time, size: None, exclusive: 0.0, innermost_since: None }
+    }
 }
 
 /// Which half is [`Unmatched`].
@@ -140,14 +176,14 @@ pub enum UnmatchedKind {
     Start(KindId),
     /// A state that never began.
     End(KindId),
-    /// A message that nobody receives.
+    /// A message whose receive is not in the log, or cannot be told from others.
     Send {
         /// The receiver, if the log shows who that is.
         peer: Option<WorldRank>,
         /// The MPI tag.
         tag: Option<i32>,
     },
-    /// A message that nobody sent.
+    /// A message whose send is not in the log, or cannot be told from others.
     Receive {
         /// The sender, if the log shows who that is.
         peer: Option<WorldRank>,

@@ -1,5 +1,20 @@
 //! The states and solo events that MPE 2.4.9b numbers itself, for logs that lack their definitions.
 
+use std::ops::Range;
+
+/// The state in which MPE writes its buffer to disk.
+pub(super) const BUFFER_WRITE: &str = "CLOG_Buffer_write2disk";
+
+/// The ids that MPICH 1 is known to give to the same calls as later releases, up to `MPI_Waitany`.
+/// Its state `k` starts with event `2k + 1`.
+const MPICH1_IDS: Range<i32> = 0..108;
+
+/// The rest of the ids that MPICH 1 keeps for its wrappers. Any of its later calls may have any of them.
+pub(super) const MPICH1_VARYING_IDS: Range<i32> = 108..180;
+
+/// CLOG-1 cuts a name to this many bytes.
+const MPICH1_NAME_BYTES: usize = 15;
+
 /// The name of the state or solo event that starts with `etype`.
 pub(super) fn name(etype: i32) -> Option<&'static str> {
     match etype {
@@ -12,11 +27,33 @@ pub(super) fn name(etype: i32) -> Option<&'static str> {
     }
 }
 
-/// Whether `name` is that of an MPI call, in capitals and with no prefix.
-pub(super) fn is_call_in_capitals(name: &[u8]) -> bool {
-    let mut calls = STATES.iter().flat_map(|(_, names)| *names).flat_map(|name| name.split(" or "));
-    !name.iter().any(u8::is_ascii_lowercase)
-        && calls.any(|call| call.as_bytes()["MPI_".len()..].eq_ignore_ascii_case(name))
+/// MPICH 1's name for the state with this id: `SEND`.
+pub(super) fn name_in_capitals(id: i32) -> Option<String> {
+    let name = MPICH1_IDS.contains(&id).then(|| name(2 * id)).flatten()?;
+    Some(bare(name).to_ascii_uppercase())
+}
+
+/// The id of the call that MPICH 1 names `name`. Cut names can be alike, and then it is the one
+/// nearest to `near`.
+pub(super) fn id_of_capitals(name: &[u8], near: i32) -> Option<i32> {
+    let name = name.trim_ascii();
+    if name.iter().any(u8::is_ascii_lowercase) {
+        return None;
+    }
+    let is_named = |call: &str| {
+        let call = bare(call).as_bytes();
+        let cut = &call[..call.len().min(MPICH1_NAME_BYTES)];
+        call.eq_ignore_ascii_case(name) || cut.eq_ignore_ascii_case(name)
+    };
+    let calls = STATES.iter().flat_map(|(first, names)| (*first..).zip(*names));
+    let calls = calls.take_while(|(id, _)| *id < MPICH1_VARYING_IDS.end);
+    calls.filter(|(_, call)| is_named(call)).map(|(id, _)| id).min_by_key(|id| id.abs_diff(near))
+}
+
+/// The oldest call that has a state's id, with no prefix: `Comm_split`.
+fn bare(name: &str) -> &str {
+    let name = name.split_once(' ').map_or(name, |(oldest, _)| oldest);
+    name.trim_start_matches("MPI_")
 }
 
 /// Runs of state ids. State `k` starts with event `2k` and ends with `2k + 1`. MPE gives three of the
@@ -94,5 +131,5 @@ const STATES: &[(i32, &[&str])] = &[
         "MPI_Comm_get_info",
     ]),
     (250, &["MPE_Isend_waited", "MPE_Irecv_waited", "MPE_Imrecv_waited"]),
-    (280, &["CLOG_Buffer_write2disk"]),
+    (280, &[BUFFER_WRITE]),
 ];

@@ -4,8 +4,10 @@ use std::ops::Index;
 
 use bstr::{BStr, ByteSlice};
 
+use super::{Coverage, Owner};
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
+use crate::slog::Bebits;
 use crate::values::{Value, Values, next_in_format};
 
 const MAX_KINDS: usize = 1 << 17;
@@ -26,14 +28,26 @@ pub struct Kind {
     pub format: Name<40>,
     /// In CLOG, the event numbers of its start and end. For a solo event they are the same.
     pub etypes: Option<[i32; 2]>,
+    /// Whose time it is.
+    pub owner: Owner,
+    /// In SLOG-1, which piece of a call its states are. In every other format they are whole.
+    pub piece: Bebits,
 }
 
 impl Kind {
-    /// Whether it is time in the MPI library, which its name shows: `MPI_Send`, `MPE_Irecv_waited`,
-    /// or `SEND` as MPICH 1 has it.
+    /// A kind of the program's, in one piece. `numbers` stands in for a blank name.
+    pub(super) fn new(name: &[u8], numbers: std::fmt::Arguments<'_>, format: &[u8]) -> Self {
+        let name = match name.trim_ascii() {
+            [] => numbers.to_string().as_str().into(),
+            name => name.into(),
+        };
+        let (owner, piece) = (Owner::Program, Bebits::Whole);
+        Self { name, format: format.into(), etypes: None, owner, piece }
+    }
+
+    /// Whether it is time in the MPI library.
     pub fn is_mpi(&self) -> bool {
-        let has_prefix = ["MPI_", "PMPI_", "MPE_I"].iter().any(|it| self.name.starts_with_str(it));
-        has_prefix || super::known::is_call_in_capitals(&self.name)
+        self.owner == Owner::Mpi
     }
 
     /// The labelled values in the `data` of an item of this kind, as far as they fit the format.
@@ -60,38 +74,36 @@ impl Kind {
     }
 }
 
-/// The [`Kind`]s of a trace. It has the kind of every item that the stream has given so far.
+/// What it takes to read the items of a trace: the [`Kind`] of every item that the stream has given
+/// so far, and how much of the job those items cover.
 #[derive(Clone, Debug, Default)]
-pub struct Legend(Vec<Kind>);
+pub struct Legend {
+    kinds: Vec<Kind>,
+    pub(super) coverage: Coverage,
+}
 
 impl Legend {
     /// The kind, unless `id` is from another trace.
     pub fn get(&self, id: KindId) -> Option<&Kind> {
-        self.0.get(id.0 as usize)
+        self.kinds.get(id.0 as usize)
     }
 
     /// Every kind.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (KindId, &Kind)> {
-        self.0.iter().enumerate().map(|(index, kind)| (KindId(index as u32), kind))
+        self.kinds.iter().enumerate().map(|(index, kind)| (KindId(index as u32), kind))
     }
 
-    /// Adds a kind. `numbers` stands in for a blank name.
-    pub(super) fn add(
-        &mut self,
-        name: &[u8],
-        numbers: std::fmt::Arguments<'_>,
-        format: &[u8],
-        etypes: Option<[i32; 2]>,
-    ) -> Result<KindId> {
-        if self.0.len() == MAX_KINDS {
+    /// How much of the job the stream has covered. It is never whole before the stream has ended.
+    pub fn coverage(&self) -> Coverage {
+        self.coverage
+    }
+
+    pub(super) fn add(&mut self, kind: Kind) -> Result<KindId> {
+        if self.kinds.len() == MAX_KINDS {
             return Err(ErrorKind::limit(MAX_KINDS, "kinds of state and event").into());
         }
-        let name = match name.trim_ascii() {
-            [] => numbers.to_string().as_str().into(),
-            name => name.into(),
-        };
-        self.0.push(Kind { name, format: format.into(), etypes });
-        Ok(KindId(self.0.len() as u32 - 1))
+        self.kinds.push(kind);
+        Ok(KindId(self.kinds.len() as u32 - 1))
     }
 }
 
@@ -102,7 +114,7 @@ impl Index<KindId> for Legend {
     ///
     /// If `id` is from another trace.
     fn index(&self, id: KindId) -> &Kind {
-        &self.0[id.0 as usize]
+        &self.kinds[id.0 as usize]
     }
 }
 

@@ -19,21 +19,29 @@
 //! ```
 
 mod clog;
+mod coverage;
+mod imbalance;
 mod item;
 mod known;
 mod legend;
 mod messages;
 mod open;
+mod owner;
+mod pieces;
 mod profile;
+mod report;
 mod roles;
 mod slog;
 mod slog2;
 mod sweep;
 mod trace;
 
-pub use item::{Item, Lane, Message, Solo, State, Unmatched, UnmatchedKind};
+pub use coverage::{Coverage, Extent};
+pub use item::{Bookkeeping, Item, Lane, Message, Solo, State, Unmatched, UnmatchedKind};
 pub use legend::{Kind, KindId, Legend};
-pub use profile::{LaneTimes, Profile, Report, StateTimes, Times, Traffic};
+pub use owner::Owner;
+pub use profile::Profile;
+pub use report::{Imbalance, LaneTimes, Report, StateTimes, Times, Traffic, UnpairedSends};
 pub use trace::MpiTrace;
 
 /// The most states that can be open at once, and the most messages that can wait for their other end.

@@ -1,6 +1,7 @@
 //! The states that are open on each lane, and the time that each has had to itself.
 
-use super::{KindId, Lane, MAX_OPEN, MAX_PAIRS, State};
+use super::pieces::Interruption;
+use super::{KindId, Lane, MAX_OPEN, MAX_PAIRS, State, Unmatched, UnmatchedKind};
 use crate::analysis::table::Table;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
@@ -161,16 +162,35 @@ impl OpenStates {
         }
     }
 
-    /// The lane, kind and start of every state that is still open.
-    pub(super) fn unfinished(&self) -> impl Iterator<Item = (Lane, KindId, f64)> {
-        self.stacks.values().iter().flat_map(|stack| {
-            let down = std::iter::successors(Some(stack.top), |&opened| {
-                Some(self.nodes[opened as usize].below)
-            });
-            let nodes =
-                down.take_while(|&opened| opened != 0).map(|opened| &self.nodes[opened as usize]);
-            nodes.map(|node| (stack.lane, node.kind, node.start))
-        })
+    /// Adds the time before a piece to its inclusive and exclusive time.
+    pub(super) fn credit(&mut self, opened: Opened, interruption: Interruption) {
+        let node = &mut self.nodes[opened as usize];
+        node.counted_before += interruption.length;
+        node.exclusive += interruption.uncovered;
+    }
+
+    /// Gives up every state that is still open, and returns their starts.
+    pub(super) fn abandon(&mut self) -> Vec<Unmatched> {
+        let mut starts = vec![];
+        // Going by the nodes, which are then dropped, keeps repeated calls linear in all.
+        for index in 1..self.nodes.len() {
+            let stack = self.pairs[self.nodes[index].pair.0].stack;
+            let Stack { lane, clock, ref mut top } = self.stacks[stack];
+            let (mut opened, mut innermost_since) = (std::mem::take(top), Some(clock));
+            while opened != 0 {
+                let Node { pair, kind, below, start, exclusive, .. } = self.nodes[opened as usize];
+                starts.push(Unmatched {
+                    exclusive,
+                    innermost_since: innermost_since.take(),
+                    ..Unmatched::new(UnmatchedKind::Start(kind), lane, start)
+                });
+                (self.pairs[pair.0].latest, opened) = (0, below);
+            }
+        }
+        self.nodes.truncate(1);
+        self.data.truncate(1);
+        self.free.clear();
+        starts
     }
 }
 

@@ -1,124 +1,107 @@
-//! Time by state and lane, and traffic between ranks.
+//! Adding up time by state and lane, and traffic between ranks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Item, KindId, Lane, Legend};
+use super::imbalance::{Worlds, worst};
+use super::{
+    Item, KindId, Lane, LaneTimes, Legend, Owner, Report, StateTimes, Times, Traffic, Unmatched,
+    UnmatchedKind, UnpairedSends,
+};
 use crate::analysis::table::Table;
 use crate::clog::WorldRank;
 use crate::name::Name;
+use crate::slog::Bebits;
 
 /// Adds up the [`Item`]s of a trace.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     /// By lane and kind.
-    states: Table<u128, (Lane, KindId, Times, Span)>,
+    states: Table<u128, Visits>,
     /// By the two lanes.
-    traffic: Table<(u128, u128), Route>,
-    /// What solo events and unmatched halves add to each lane's span.
+    routes: Table<(u128, u128), Route>,
+    /// What all other items add to each lane's span.
     others: Table<u128, (Lane, Span)>,
+    /// The states that have only a start or only an end.
+    halves: BTreeMap<(Lane, KindId), Halves>,
+    /// By sender and receiver.
+    unpaired_sends: BTreeMap<(WorldRank, Option<WorldRank>), Volume>,
     unmatched: u64,
 }
 
-/// Two lanes, the messages between them, and the span of each end.
-type Route = ([Lane; 2], Traffic, [Span; 2]);
-
-/// The first time and the last.
+/// The states of one kind on one lane.
 #[derive(Clone, Copy, Debug)]
-struct Span(f64, f64);
+struct Visits {
+    lane: Lane,
+    kind: KindId,
+    times: Times,
+    span: Span,
+}
 
-impl Span {
-    const EMPTY: Self = Self(f64::INFINITY, f64::NEG_INFINITY);
+/// The messages from one lane to another.
+#[derive(Clone, Copy, Debug)]
+struct Route {
+    from: Lane,
+    to: Lane,
+    volume: Volume,
+    sent: Span,
+    received: Span,
+}
 
-    #[inline(always)]
-    fn cover(&mut self, first: f64, last: f64) {
-        self.0 = if first < self.0 { first } else { self.0 };
-        self.1 = if last > self.1 { last } else { self.1 };
+/// The sums of the fields of the same names in [`Unmatched`]. A lane has one innermost state.
+#[derive(Clone, Copy, Debug, Default)]
+struct Halves {
+    exclusive: f64,
+    innermost_since: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Volume {
+    messages: u64,
+    bytes: u64,
+    without_size: u64,
+}
+
+impl Volume {
+    #[inline]
+    fn count(&mut self, size: Option<i32>) {
+        self.messages += 1;
+        match size {
+            Some(size @ 0..) => self.bytes += size as u64,
+            _ => self.without_size += 1,
+        }
     }
 }
 
-/// What a [`Profile`] found. Times are seconds.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct Report {
-    /// Every lane, in order.
-    pub lanes: Vec<LaneTimes>,
-    /// The greatest time outside MPI on any lane over the mean. 1 is an even load.
-    pub imbalance: f64,
-    /// Every state, by name, the greatest exclusive time first.
-    pub states: Vec<StateTimes>,
-    /// Every pair of ranks that had messages, in order.
-    pub traffic: Vec<Traffic>,
-    /// The number of [`Item::Unmatched`], which count in no total.
-    pub unmatched: u64,
+#[derive(Clone, Copy, Debug)]
+struct Span {
+    first: f64,
+    last: f64,
 }
 
-/// How one lane spent its time.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct LaneTimes {
-    /// The lane.
-    pub lane: Lane,
-    /// Its first time.
-    pub start: f64,
-    /// Its last time.
-    pub end: f64,
-    /// The exclusive time of its [MPI states](super::Kind::is_mpi).
-    pub in_mpi: f64,
-    /// The rest of its span.
-    pub outside_mpi: f64,
+impl Span {
+    const EMPTY: Self = Self { first: f64::INFINITY, last: f64::NEG_INFINITY };
+
+    #[inline(always)]
+    fn cover(&mut self, first: f64, last: f64) {
+        self.first = if first < self.first { first } else { self.first };
+        self.last = if last > self.last { last } else { self.last };
+    }
 }
 
-/// The time in one state.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct StateTimes {
-    /// The state's name.
-    pub name: Name<32>,
-    /// The sum over all lanes.
-    pub total: Times,
-    /// The greatest inclusive time on any lane over the mean of all lanes.
-    pub imbalance: f64,
-    /// The lanes that were in it, in order.
-    pub lanes: Vec<(Lane, Times)>,
+/// The states of one name on one lane.
+#[derive(Default)]
+struct Calls {
+    times: Times,
+    /// How many there were of each piece, by [`Bebits`].
+    pieces: [u64; 4],
 }
 
-/// Totals of [`State`](super::State)s.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct Times {
-    /// How many there were.
-    pub count: u64,
-    /// Time in them. Recursion counts once.
-    pub inclusive: f64,
-    /// Time in them but in no state within them.
-    pub exclusive: f64,
-}
-
-/// The messages from one rank to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct Traffic {
-    /// The sender.
-    pub from: WorldRank,
-    /// The receiver.
-    pub to: WorldRank,
-    /// How many there were.
-    pub messages: u64,
-    /// The sum of the sizes that the log has.
-    pub bytes: u64,
-}
-
-impl Times {
-    #[inline]
-    fn add(&mut self, other: Self) {
-        self.count += other.count;
-        self.inclusive += other.inclusive;
-        self.exclusive += other.exclusive;
+impl Calls {
+    /// A call that began before the log or ends after it lacks its first piece or its last.
+    fn times(&self) -> Times {
+        let of = |piece: Bebits| self.pieces[piece as usize];
+        let interrupted = of(Bebits::Begin).max(of(Bebits::Final)).max(of(Bebits::Middle).min(1));
+        Times { count: of(Bebits::Whole) + interrupted, ..self.times }
     }
 }
 
@@ -133,91 +116,153 @@ impl Profile {
     pub fn add(&mut self, item: &Item) {
         let (lane, time) = match *item {
             Item::State(ref it) => {
-                let new = || (it.lane, it.kind, Times::default(), Span::EMPTY);
-                let (_, _, times, span) = self.states.entry(it.lane.key(it.kind.0 as i32), new);
+                let (lane, kind) = (it.lane, it.kind);
+                let new = || Visits { lane, kind, times: Times::default(), span: Span::EMPTY };
+                let Visits { times, span, .. } = self.states.entry(lane.key(kind.0 as i32), new);
                 times.add(Times { count: 1, inclusive: it.inclusive, exclusive: it.exclusive });
                 return span.cover(it.start, it.end);
             }
             Item::Message(ref it) => {
-                let none =
-                    Traffic { from: it.from.process, to: it.to.process, messages: 0, bytes: 0 };
-                let new = || ([it.from, it.to], none, [Span::EMPTY; 2]);
-                let (_, traffic, spans) = self.traffic.entry((it.from.key(0), it.to.key(0)), new);
-                traffic.messages += 1;
-                traffic.bytes += it.size.map_or(0, |size| size.max(0) as u64);
-                spans[0].cover(it.sent, it.sent);
-                return spans[1].cover(it.received, it.received);
+                let (from, to, volume) = (it.from, it.to, Volume::default());
+                let new = || Route { from, to, volume, sent: Span::EMPTY, received: Span::EMPTY };
+                let route = self.routes.entry((from.key(0), to.key(0)), new);
+                route.volume.count(it.size);
+                route.sent.cover(it.sent, it.sent);
+                return route.received.cover(it.received, it.received);
             }
             Item::Solo(ref it) => (it.lane, it.time),
-            Item::Unmatched(it) => {
-                self.unmatched += 1;
+            Item::Bookkeeping(ref it) => (it.lane, it.time),
+            Item::Unmatched(ref it) => {
+                self.add_unmatched(it);
                 (it.lane, it.time)
             }
         };
         self.others.entry(lane.key(0), || (lane, Span::EMPTY)).1.cover(time, time);
     }
 
+    #[cold]
+    fn add_unmatched(&mut self, it: &Unmatched) {
+        self.unmatched += 1;
+        match it.what {
+            UnmatchedKind::Start(kind) | UnmatchedKind::End(kind) => {
+                let halves = self.halves.entry((it.lane, kind)).or_default();
+                halves.exclusive += it.exclusive;
+                halves.innermost_since = halves.innermost_since.or(it.innermost_since);
+            }
+            UnmatchedKind::Send { peer, .. } => {
+                self.unpaired_sends.entry((it.lane.process, peer)).or_default().count(it.size);
+            }
+            UnmatchedKind::Receive { .. } => {}
+        }
+    }
+
     /// The totals so far. `legend` is that of the trace that the items came from.
     pub fn report(&self, legend: &Legend) -> Report {
-        let mut lanes = BTreeMap::<Lane, (Span, f64)>::new();
-        let mut add = |lane, Span(first, last), in_mpi| {
-            let (span, total) = lanes.entry(lane).or_insert((Span::EMPTY, 0.0));
-            span.cover(first, last);
-            *total += in_mpi;
-        };
-        let mut states = BTreeMap::<&Name<32>, BTreeMap<Lane, Times>>::new();
-        let mut is_mpi = BTreeMap::new();
-        for &(lane, id, times, span) in self.states.values() {
-            let Some(kind) = legend.get(id) else { continue };
-            add(
-                lane,
-                span,
-                if *is_mpi.entry(id).or_insert_with(|| kind.is_mpi()) {
-                    times.exclusive
-                } else {
-                    0.0
-                },
-            );
-            states.entry(&kind.name).or_default().entry(lane).or_default().add(times);
-        }
-        let mut traffic = BTreeMap::new();
-        for &(ends, it, spans) in self.traffic.values() {
-            ends.into_iter().zip(spans).for_each(|(lane, span)| add(lane, span, 0.0));
-            let total =
-                traffic.entry((it.from, it.to)).or_insert(Traffic { messages: 0, bytes: 0, ..it });
-            (total.messages, total.bytes) = (total.messages + it.messages, total.bytes + it.bytes);
-        }
-        self.others.values().iter().for_each(|&(lane, span)| add(lane, span, 0.0));
-
-        let lane = |(lane, (Span(start, end), in_mpi)): (_, (_, f64))| LaneTimes {
-            lane,
-            start,
-            end,
-            in_mpi,
-            outside_mpi: (end - start - in_mpi).max(0.0),
-        };
-        let lanes: Vec<_> = lanes.into_iter().map(lane).collect();
-        let state = |(name, on): (&Name<32>, BTreeMap<Lane, Times>)| {
-            let mut total = Times::default();
-            on.values().for_each(|&times| total.add(times));
-            let imbalance = imbalance(on.values().map(|times| times.inclusive), lanes.len());
-            StateTimes { name: name.clone(), total, imbalance, lanes: on.into_iter().collect() }
-        };
-        let mut states: Vec<_> = states.into_iter().map(state).collect();
-        states.sort_by(|a, b| b.total.exclusive.total_cmp(&a.total.exclusive));
-        let imbalance = imbalance(lanes.iter().map(|lane| lane.outside_mpi), lanes.len());
+        let (coverage, lanes) = (legend.coverage(), self.lanes(legend));
+        // The ranks of a partial log are not shown for the same time, so they cannot be compared.
+        let worlds = coverage.is_whole().then(|| Worlds::of(&lanes));
+        let imbalance_by_world = worlds.as_ref().map_or(vec![], |it| it.outside_mpi(&lanes));
+        let unpaired_sends = self.unpaired_sends.iter().map(|(&(from, to), &volume)| {
+            let Volume { messages, bytes, without_size } = volume;
+            UnpairedSends { from, to, messages, bytes, without_size }
+        });
         Report {
+            coverage,
             lanes,
-            imbalance,
-            states,
-            traffic: traffic.into_values().collect(),
+            imbalance: worst(&imbalance_by_world),
+            imbalance_by_world,
+            states: self.states(legend, worlds.as_ref()),
+            traffic: self.traffic(),
+            unpaired_sends: unpaired_sends.collect(),
             unmatched: self.unmatched,
         }
     }
-}
 
-/// The maximum over the mean of `count` times, of which those not given are 0.
-fn imbalance(times: impl Iterator<Item = f64>, count: usize) -> f64 {
-    let (max, sum) = times.fold((0.0, 0.0), |(max, sum), time| (time.max(max), sum + time));
-    if sum > 0.0 { max * count as f64 / sum } else { 1.0 }
+    /// Every lane with its span, and with none of its time accounted for.
+    fn spans(&self) -> BTreeMap<Lane, LaneTimes> {
+        let states = self.states.values().iter().map(|it| (it.lane, it.span));
+        let routes = self.routes.values().iter();
+        let messages = routes.flat_map(|it| [(it.from, it.sent), (it.to, it.received)]);
+        let mut lanes = BTreeMap::new();
+        for (lane, span) in states.chain(messages).chain(self.others.values().iter().copied()) {
+            let it = lanes.entry(lane).or_insert(LaneTimes {
+                lane,
+                start: span.first,
+                end: span.last,
+                is_mpi_measured: false,
+                in_mpi: 0.0,
+                logging: 0.0,
+                unfinished: 0.0,
+                outside_mpi: 0.0,
+            });
+            (it.start, it.end) = (it.start.min(span.first), it.end.max(span.last));
+        }
+        lanes
+    }
+
+    fn lanes(&self, legend: &Legend) -> Vec<LaneTimes> {
+        let (mut lanes, mut measured_worlds) = (self.spans(), BTreeSet::new());
+        let mut owner = |lane: Lane, kind| {
+            let owner = legend.get(kind).map_or(Owner::Program, |it| it.owner);
+            measured_worlds.extend((owner == Owner::Mpi).then_some(lane.process.world));
+            owner
+        };
+        for &Visits { lane, kind, times, .. } in self.states.values() {
+            lanes.entry(lane).and_modify(|it| match owner(lane, kind) {
+                Owner::Mpi => it.in_mpi += times.exclusive,
+                Owner::Logger => it.logging += times.exclusive,
+                Owner::Program => {}
+            });
+        }
+        for (&(lane, kind), halves) in &self.halves {
+            if owner(lane, kind) != Owner::Program {
+                lanes.entry(lane).and_modify(|it| {
+                    let last = halves.innermost_since.map_or(0.0, |since| it.end - since);
+                    it.unfinished += halves.exclusive + last.max(0.0);
+                });
+            }
+        }
+        let lanes = lanes.into_values().map(|it| LaneTimes {
+            is_mpi_measured: measured_worlds.contains(&it.lane.process.world),
+            outside_mpi: (it.end - it.start - it.in_mpi - it.logging - it.unfinished).max(0.0),
+            ..it
+        });
+        lanes.collect()
+    }
+
+    fn states(&self, legend: &Legend, worlds: Option<&Worlds>) -> Vec<StateTimes> {
+        let mut by_name = BTreeMap::<(&Name<32>, Owner), BTreeMap<Lane, Calls>>::new();
+        for &Visits { lane, kind, times, .. } in self.states.values() {
+            let Some(kind) = legend.get(kind) else { continue };
+            let lanes = by_name.entry((&kind.name, kind.owner)).or_default();
+            let calls = lanes.entry(lane).or_default();
+            calls.times.add(times);
+            calls.pieces[kind.piece as usize] += times.count;
+        }
+        let states = by_name.into_iter().map(|((name, owner), lanes)| {
+            let lanes: Vec<_> = lanes.iter().map(|(&lane, calls)| (lane, calls.times())).collect();
+            let mut total = Times::default();
+            lanes.iter().for_each(|&(_, times)| total.add(times));
+            let inclusive = lanes.iter().map(|&(lane, times)| (lane, times.inclusive));
+            let imbalance_by_world = worlds.map_or(vec![], |it| it.imbalance(inclusive));
+            let imbalance = worst(&imbalance_by_world);
+            StateTimes { name: name.clone(), owner, total, imbalance, imbalance_by_world, lanes }
+        });
+        let mut states: Vec<_> = states.collect();
+        states.sort_by(|a, b| b.total.exclusive.total_cmp(&a.total.exclusive));
+        states
+    }
+
+    fn traffic(&self) -> Vec<Traffic> {
+        let mut traffic = BTreeMap::new();
+        for Route { from, to, volume, .. } in self.routes.values() {
+            let (from, to) = (from.process, to.process);
+            let none = Traffic { from, to, messages: 0, bytes: 0, without_size: 0 };
+            let total = traffic.entry((from, to)).or_insert(none);
+            total.messages += volume.messages;
+            total.bytes += volume.bytes;
+            total.without_size += volume.without_size;
+        }
+        traffic.into_values().collect()
+    }
 }

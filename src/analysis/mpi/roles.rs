@@ -4,13 +4,16 @@ use std::io::Read;
 
 use foldhash::HashMap;
 
-use super::{KindId, Legend, known};
+use super::{Kind, KindId, Legend, Owner, known};
 use crate::ClogReader;
-use crate::clog::{RecordKind, RecordType};
+use crate::clog::{RecordKind, RecordType, StateDef};
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 
 const MAX_DEFINED: usize = 1 << 18;
+
+/// The first event number that CLOG-2 hands out to the program.
+const FIRST_USER_ETYPE: i32 = 600;
 
 #[derive(Clone, Copy)]
 pub(super) enum Role {
@@ -34,22 +37,29 @@ pub(super) struct Roles {
     is_clog1: bool,
     /// Whether MPE never got to write its own definitions into this file.
     lacks_known: bool,
+    /// False if the preamble shows that the job was linked without MPE's wrappers of MPI. Their
+    /// event numbers are then the program's own.
+    may_have_wrappers: bool,
 }
 
 impl Roles {
     /// Reads the whole file for its definitions, which often come after their use.
     pub(super) fn scan<R: Read>(reader: ClogReader<R>) -> Result<(Self, ClogReader<R>)> {
         let lacks_known = reader.preamble().is_some_and(|it| it.is_finalized == Some(false));
-        let (defined, kinds) = Default::default();
-        let mut roles = Self { defined, kinds, is_clog1: reader.preamble().is_none(), lacks_known };
+        let version = reader.preamble().map(|it| it.version);
+        let mut roles = Self {
+            defined: HashMap::default(),
+            kinds: HashMap::default(),
+            is_clog1: version.is_none(),
+            lacks_known,
+            may_have_wrappers: reader
+                .preamble()
+                .is_none_or(|it| it.known_solo_event_id_count != Some(0)),
+        };
         let mut records = reader.only(&[RecordType::StateDef, RecordType::EventDef]).into_records();
         while let Some(record) = records.next() {
-            // The second pass reports the damage.
-            let Ok(record) =
-                record.inspect_err(|error| roles.lacks_known |= error.ends_the_input())
-            else {
-                continue;
-            };
+            // The second pass reports the damage, which may have cost definitions.
+            let Ok(record) = record.inspect_err(|_| roles.lacks_known = true) else { continue };
             let world =
                 records.reader().world_rank(record.icomm, record.rank).map_or(0, |it| it.world);
             roles.define(
@@ -57,7 +67,7 @@ impl Roles {
                 match record.kind {
                     RecordKind::StateDef(it) => Definition {
                         etypes: [it.start_etype, it.final_etype],
-                        name: it.name,
+                        name: state_name(&it, version),
                         format: it.format,
                     },
                     RecordKind::EventDef(it) => {
@@ -104,11 +114,17 @@ impl Roles {
         let pair = start.map(|start| [start, start + 1]);
         let pair =
             pair.filter(|pair| pair.iter().all(|&etype| self.definition(world, etype).is_none()));
-        let is_known = self.lacks_known && !self.is_clog1 && (pair.is_some() || etype < 0);
-        let name = known::name(etype).filter(|_| is_known).unwrap_or_default();
+        let name = match pair {
+            _ if !self.lacks_known => None,
+            Some([start, _]) if self.is_clog1 => known::name_in_capitals(start / 2),
+            None if self.is_clog1 || etype >= 0 => None,
+            _ => known::name(etype)
+                .filter(|&name| self.may_have_wrappers || name == known::BUFFER_WRITE)
+                .map(str::to_owned),
+        };
         Definition {
             etypes: pair.unwrap_or([etype; 2]),
-            name: name.into(),
+            name: name.unwrap_or_default().as_str().into(),
             format: Name::default(),
         }
     }
@@ -118,15 +134,11 @@ impl Roles {
             .definition(world, etype)
             .cloned()
             .unwrap_or_else(|| self.by_convention(world, etype));
-        let Definition { etypes: etypes @ [start, end], name, format } = &definition;
         let kind = match self.kinds.get(&definition) {
             Some(&kind) => kind,
-            None if start == end => {
-                legend.add(name, format_args!("event {start}"), format, Some(*etypes))?
-            }
-            None => legend.add(name, format_args!("state {start}-{end}"), format, Some(*etypes))?,
+            None => legend.add(self.kind(&definition))?,
         };
-        let role = match *etypes {
+        let role = match definition.etypes {
             [start, end] if start == end => Role::Solo(kind),
             [start, end] if start == etype => Role::Start(kind, end),
             _ => Role::End(kind),
@@ -134,4 +146,24 @@ impl Roles {
         self.kinds.insert(definition, kind);
         Ok(role)
     }
+
+    fn kind(&self, Definition { etypes, name, format }: &Definition) -> Kind {
+        let kind = match *etypes {
+            [start, end] if start == end => Kind::new(name, format_args!("event {start}"), format),
+            [start, end] => Kind::new(name, format_args!("state {start}-{end}"), format),
+        };
+        let owner = match *etypes {
+            [start, _] if self.is_clog1 && start % 2 == 1 => Owner::by_name_and_id(name, start / 2),
+            _ => Owner::by_name(name),
+        };
+        Kind { etypes: Some(*etypes), owner, ..kind }
+    }
+}
+
+/// The writer of 2.30 swaps the name and the colour of a program's state that has a format.
+fn state_name(state: &StateDef, version: Option<(u8, u8)>) -> Name<32> {
+    let is_swapped = version == Some((2, 30))
+        && state.start_etype >= FIRST_USER_ETYPE
+        && !state.format.is_empty();
+    if is_swapped { state.color.as_bytes().into() } else { state.name.clone() }
 }

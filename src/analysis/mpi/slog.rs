@@ -6,8 +6,10 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use super::legend::{self, Legend};
+use super::owner::{self, Owner};
+use super::pieces::Piece;
 use super::sweep::Sweep;
-use super::{Item, KindId, Lane, Message};
+use super::{Item, Kind, KindId, Lane, Message};
 use crate::SlogReader;
 use crate::error::Result;
 use crate::name::Name;
@@ -19,6 +21,7 @@ const UNLABELLED: usize = 16;
 #[derive(Clone, Copy)]
 struct Meaning {
     kind: KindId,
+    piece: Option<Piece>,
     /// A backward arrow starts at the receiver, whose end was logged first.
     is_backward: bool,
     /// Which arguments are a message's tag and size.
@@ -31,6 +34,8 @@ pub(super) struct Slog1<R> {
     meanings: HashMap<u32, Meaning>,
     /// The rank of each node's thread, where it is not the node's number.
     ranks: HashMap<(u16, u32), i32>,
+    /// The interval types that are MPI calls although their names have no prefix.
+    calls: HashSet<u16>,
     horizon: f64,
 }
 
@@ -45,6 +50,7 @@ impl<R: Read> Slog1<R> {
             .filter(|it| lanes.len() == threads.len() && it.app_id != u32::from(it.node));
         let ranks = ranks.map(|it| ((it.node, it.thread), it.app_id.cast_signed())).collect();
         Self {
+            calls: owner::calls_in_capitals(reader.profile()),
             records: reader.into_records(),
             meanings: HashMap::default(),
             ranks,
@@ -73,7 +79,7 @@ impl<R: Read> Slog1<R> {
         };
         let (orig, times) = (self.lane(record.orig), [record.start, record.end()]);
         let Some(dest) = record.dest else {
-            return sweep.add(orig, meaning.kind, times, packed(record));
+            return sweep.add(orig, meaning.kind, meaning.piece, times, packed(record));
         };
         let mut ends = [(orig, times[0]), (self.lane(dest), times[1])];
         if meaning.is_backward {
@@ -106,10 +112,13 @@ impl<R: Read> Slog1<R> {
         let format = legend::format(
             labels.iter().map(|it| it.to_vec()).chain(unlabelled).map(|it| (it, b'd')),
         );
-        let kind = legend.add(name, format_args!("state {intvltype}"), &format, None)?;
+        let owner = if self.calls.contains(&intvltype) { Owner::Mpi } else { Owner::by_name(name) };
+        let kind = Kind::new(name, format_args!("state {intvltype}"), &format);
+        let kind = legend.add(Kind { owner, piece: bebits, ..kind })?;
         let (tag, size) = legend::tag_and_size(labels);
         let meaning = Meaning {
             kind,
+            piece: (bebits != Bebits::Whole).then_some(Piece { intvltype, bebits }),
             is_backward: name.to_ascii_lowercase().contains_str("backward"),
             tag,
             size,

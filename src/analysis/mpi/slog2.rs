@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::legend::{self, Legend};
 use super::sweep::Sweep;
-use super::{Item, KindId, Lane, Message, Solo};
+use super::{Item, Kind, KindId, Lane, Message, Owner, Solo};
 use crate::Slog2Reader;
 use crate::error::Result;
 use crate::name::Name;
@@ -16,6 +16,9 @@ use crate::values::Values;
 struct Meaning {
     kind: KindId,
     is_arrow: bool,
+    /// Whether it is the arrow of Argonne's converters, which write a size of 0 if the receive was
+    /// logged first.
+    loses_sizes: bool,
     types: Name,
     /// Which values are a message's tag and size.
     tag: Option<usize>,
@@ -31,7 +34,8 @@ pub(super) struct Slog2<R> {
 }
 
 impl<R: Read> Slog2<R> {
-    pub(super) fn new(mut reader: Slog2Reader<R>) -> Self {
+    pub(super) fn new(mut reader: Slog2Reader<R>, legend: &mut Legend) -> Self {
+        legend.coverage.lacks_line_maps = reader.lacks_line_maps();
         reader.restart();
         let lanes = reader.line_maps().iter().find_map(lanes).unwrap_or_default();
         Self {
@@ -81,7 +85,7 @@ impl<R: Read> Slog2<R> {
                 Item::Solo(Solo { kind, lane: lane(only.line), time: only.time, data: data() })
             }
             [first, .., last] if first.line == last.line && !meaning.is_arrow => {
-                return sweep.add(lane(first.line), kind, [first.time, last.time], data());
+                return sweep.add(lane(first.line), kind, None, [first.time, last.time], data());
             }
             [first, .., last] => {
                 let value = |index: Option<usize>| {
@@ -94,13 +98,14 @@ impl<R: Read> Slog2<R> {
                 };
                 let (from, to, tag, size) =
                     (lane(first.line), lane(last.line), value(meaning.tag), value(meaning.size));
+                let is_lost = meaning.loses_sizes && size == Some(0) && last.time <= first.time;
                 Item::Message(Message {
                     from,
                     to,
                     sent: first.time,
                     received: last.time,
                     tag,
-                    size,
+                    size: size.filter(|_| !is_lost),
                 })
             }
         };
@@ -116,11 +121,15 @@ impl<R: Read> Slog2<R> {
         });
         let labels = keys.iter().map(Name::as_bytes).chain(std::iter::repeat(&[][..]));
         let format = legend::format(labels.zip(types.iter().copied()));
-        let kind = legend.add(name, format_args!("category {index}"), &format, None)?;
+        // The converter of CLOG-1 numbers MPICH 1's wrappers from 1, after the arrow.
+        let owner = Owner::by_name_and_id(name, index.saturating_sub(1));
+        let kind = Kind::new(name, format_args!("category {index}"), &format);
+        let kind = legend.add(Kind { owner, ..kind })?;
         let (tag, size) = legend::tag_and_size(keys);
         Ok(Meaning {
             kind,
             is_arrow: category.is_some_and(|it| it.topology == Topology::Arrow),
+            loses_sizes: name == b"message",
             types,
             tag,
             size,

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::open::{OpenStates, Opened, Pair};
+use super::pieces::{Interrupted, Piece};
 use super::{Item, KindId, Lane, MAX_OPEN};
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
@@ -15,6 +16,7 @@ struct Whole {
     end: f64,
     pair: Pair,
     kind: KindId,
+    piece: Option<Piece>,
     data: Name<32>,
 }
 
@@ -29,13 +31,14 @@ pub(super) struct Sweep {
     open: OpenStates,
     /// The ends of each lane's open states. The last is the next to come.
     ends: Vec<VecDeque<(f64, Opened)>>,
+    interrupted: Interrupted,
     pub(super) done: VecDeque<Item>,
 }
 
 impl Sweep {
     pub(super) fn new() -> Self {
-        let (waiting, order, later, ends, done) = Default::default();
-        Self { waiting, order, later, carried: 0, open: OpenStates::new(), ends, done }
+        let (waiting, order, later, ends, interrupted, done) = Default::default();
+        Self { waiting, order, later, carried: 0, open: OpenStates::new(), ends, interrupted, done }
     }
 
     #[inline(always)]
@@ -43,12 +46,13 @@ impl Sweep {
         &mut self,
         lane: Lane,
         kind: KindId,
+        piece: Option<Piece>,
         [a, b]: [f64; 2],
         data: Name<32>,
     ) -> Result<()> {
         let pair = self.open.pair(lane, kind.0 as i32)?;
         let (start, end) = if a <= b { (a, b) } else { (b, a) };
-        self.waiting.push(Whole { start, end, pair, kind, data });
+        self.waiting.push(Whole { start, end, pair, kind, piece, data });
         if self.waiting.len() == MAX_OPEN / 4 {
             // One frame or node this large is all that there is to sort by.
             self.carried = 0;
@@ -66,7 +70,7 @@ impl Sweep {
         self.sort();
         for &(_, index) in &self.order {
             let whole = &mut self.waiting[index as usize];
-            let Whole { start, end, pair, kind, .. } = *whole;
+            let Whole { start, end, pair, kind, piece, .. } = *whole;
             if start >= horizon {
                 self.later.push(Whole { data: std::mem::take(&mut whole.data), ..*whole });
                 continue;
@@ -79,6 +83,11 @@ impl Sweep {
             close_until(start, ends, &mut self.open, &mut self.done);
             let opened = self.open.open(pair, kind, start)?;
             std::mem::swap(self.open.data(opened), &mut whole.data);
+            if (piece.is_some() || self.interrupted.is_following())
+                && let Some(interruption) = self.interrupted.enter(lane, [start, end], piece)
+            {
+                self.open.credit(opened, interruption);
+            }
             match ends.back() {
                 _ if ends.len() == MAX_DEPTH => {
                     return Err(ErrorKind::limit(MAX_DEPTH, "open states on one thread").into());

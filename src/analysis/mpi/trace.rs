@@ -8,7 +8,7 @@ use super::clog::Pairing;
 use super::slog::Slog1;
 use super::slog2::Slog2;
 use super::sweep::Sweep;
-use super::{Item, Legend, Unmatched};
+use super::{Extent, Item, Legend, Unmatched};
 use crate::AnyReader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Progress;
@@ -20,12 +20,15 @@ use crate::stream::opaque_debug;
 /// innermost open state of its kind. Messages pair by communicator, ranks and tag, the oldest first.
 ///
 /// Errors of the reader are passed on. The stream ends with an [`ErrorKind::Limit`] if more than
-/// 524,288 states are open, or as many messages are unmatched.
+/// 524,288 states are open, or as many messages are unmatched. Once it has ended,
+/// [`Legend::coverage`] says whether anything was lost.
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct MpiTrace<R> {
     source: Source<R>,
     sweep: Sweep,
     legend: Legend,
+    /// What the extent will be if the rest of the log is read with no error.
+    extent: Extent,
     progress: Progress,
 }
 
@@ -57,11 +60,11 @@ impl<R: Read> MpiTrace<R> {
     ///
     /// If `reader` is not for CLOG or SLOG, or its source cannot seek.
     pub fn new(reader: AnyReader<R>) -> Result<Self> {
-        let progress = reader.progress();
+        let (progress, mut legend) = (reader.progress(), Legend::default());
         let source = match reader {
-            AnyReader::Clog(reader) => Source::Clog(Pairing::new(reader)?.into()),
+            AnyReader::Clog(reader) => Source::Clog(Pairing::new(reader, &mut legend)?.into()),
             AnyReader::Slog(reader) => Source::Slog1(Slog1::new(reader).into()),
-            AnyReader::Slog2(reader) => Source::Slog2(Slog2::new(reader).into()),
+            AnyReader::Slog2(reader) => Source::Slog2(Slog2::new(reader, &mut legend).into()),
             AnyReader::Sched(_) | AnyReader::Profile(_) => {
                 return Err(ErrorKind::Unsuitable(
                     "this is text, not an MPI trace in CLOG or SLOG",
@@ -69,10 +72,10 @@ impl<R: Read> MpiTrace<R> {
                 .into());
             }
         };
-        Ok(Self { source, sweep: Sweep::new(), legend: Legend::default(), progress })
+        Ok(Self { source, sweep: Sweep::new(), legend, extent: Extent::Whole, progress })
     }
 
-    /// The names and formats of the items' kinds.
+    /// The names and formats of the items' kinds, and how much of the job the items cover.
     pub fn legend(&self) -> &Legend {
         &self.legend
     }
@@ -96,6 +99,7 @@ impl<R: Read> MpiTrace<R> {
             if step.transpose()?.is_none() {
                 self.source = Source::Ended(vec![].into_iter());
                 sweep.finish()?;
+                legend.coverage.extent = self.extent;
             }
         }
         Ok(())
@@ -106,6 +110,11 @@ impl<R: Read> MpiTrace<R> {
         if matches!(error.kind(), ErrorKind::Limit { .. }) && error.position().is_none() {
             self.source = Source::Ended(vec![].into_iter());
             self.sweep.done.clear();
+        } else {
+            self.extent = match self.source {
+                Source::Clog(_) if self.extent != Extent::Damaged => Extent::of_clog_after(&error),
+                _ => Extent::Damaged,
+            };
         }
         error
     }
@@ -120,7 +129,10 @@ impl<R: Read> Iterator for MpiTrace<R> {
             match pairing.next(&mut self.legend) {
                 Some(Ok(item)) => return Some(Ok(item)),
                 Some(Err(error)) => return Some(Err(self.fail(error))),
-                None => self.source = Source::Ended(pairing.unmatched().into_iter()),
+                None => {
+                    self.source = Source::Ended(pairing.unmatched().into_iter());
+                    self.legend.coverage.extent = self.extent;
+                }
             }
         }
         if self.sweep.done.is_empty()

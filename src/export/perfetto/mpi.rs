@@ -130,6 +130,7 @@ impl<'s, 'a> Writer<'s, 'a> {
             Item::Message(it) => [it.sent, it.received],
             Item::Solo(ref it) => [it.time; 2],
             Item::Unmatched(it) => [it.time; 2],
+            Item::Bookkeeping(_) => return Ok(()),
         };
         let times = times.map(|time| time + self.shift);
         if let Some(time) = times.into_iter().find(|time| !(0.0..MAX_SECONDS).contains(time)) {
@@ -153,6 +154,7 @@ impl<'s, 'a> Writer<'s, 'a> {
                 self.instant(it.lane, first)
             }
             Item::Unmatched(it) => self.unmatched(it, first, legend),
+            Item::Bookkeeping(_) => Ok(()),
         }
     }
 
@@ -249,7 +251,7 @@ impl<'s, 'a> Writer<'s, 'a> {
             UnmatchedKind::Receive { tag, .. } => ("unmatched receive".to_owned(), tag),
         };
         self.packet.track_event.name_iid = Some(self.intern(EVENT, &name)?);
-        self.annotate([tag, None]);
+        self.annotate([tag, it.size]);
         self.instant(it.lane, time)
     }
 

@@ -70,7 +70,7 @@ impl Blocks {
                 "CLOG-02.44 is_big_endian= TRUE is_finalzed= TRUE block_size= {} num_buffered_blocks= 128 \
                  max_comm_world_size= 16 max_thread_count= 1 known_eventID_start= 0 user_eventID_start= 600 \
                  known_solo_eventID_start= -10 user_solo_eventID_start= 5000 known_stateID_count= 300 \
-                 user_stateID_count= 1 known_solo_eventID_count= 0 user_solo_eventID_count= 1 \
+                 user_stateID_count= 1 known_solo_eventID_count= 2 user_solo_eventID_count= 1 \
                  commtable_fptr= 0 1073741824 {}",
                 self.block.len(),
                 self.file.len()

@@ -1,6 +1,7 @@
 //! Profile text, SLOG-1 and SLOG-2.
 
 use fastrand::Rng;
+use tracenom::slog::Bebits;
 
 use super::mpi::{Job, RANKS, SOLVE, STATES, Step};
 use super::{put, put_text};
@@ -144,6 +145,32 @@ pub fn slog1(seed: u64, bytes: usize, frame_size: usize) -> Vec<u8> {
         out.resize(offset(index + 1) as usize, 0x5a);
     }
     put!(out; 0_u64);
+    out
+}
+
+/// Version 0.9 with one frame, from the pieces of one thread: an index into `STATES`, and two times.
+pub fn pieces(pieces: &[(u16, Bebits, [f64; 2])]) -> Vec<u8> {
+    const RECORD_BYTES: u16 = 34;
+    let mut tables = vec![];
+    put!(tables; STATES.len() as u32);
+    (0..).zip(STATES).for_each(|(kind, label)| profile_line(&mut tables, kind, "state", label, 0));
+    let definitions = 74 + tables.len() as u64;
+    put!(tables; 4 * STATES.len() as u32);
+    for kind in 0..STATES.len() as u16 {
+        (0..4_u8).for_each(|bebits| put!(tables; kind, bebits, 0_u32));
+    }
+    let directory = 74 + tables.len() as u64;
+    let (frame, bytes) = (directory + 44, u32::from(RECORD_BYTES) * pieces.len() as u32);
+
+    let mut out = vec![];
+    put!(out; 0_u32, 9_u32, 32 + bytes, 0_u32, 1_u32, 0_u16, 1_u16, 0_u16);
+    put!(out; 0_u128, 74_u64, 0_u64, definitions, directory);
+    out.extend(tables);
+    put!(out; 0_u128, 1_u32, frame, 0_f64, pieces.last().map_or(0.0, |it| it.2[1]));
+    put!(out; bytes, pieces.len() as u32, 0_u128, 0_u64);
+    for &(kind, bebits, [start, end]) in pieces {
+        put!(out; RECORD_BYTES, 64_u16, kind, bebits as u8, start, end - start, 0_u16, 0_u8, 0_u64);
+    }
     out
 }
 
