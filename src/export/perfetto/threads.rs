@@ -185,8 +185,9 @@ impl Threads {
 
     /// Writes all that was put off.
     pub(super) fn finish(&mut self, bundles: &mut Bundles, sink: &mut Sink<'_>) -> Result<()> {
+        let due = self.threads.iter().filter(|(_, it)| it.is_over() || it.unwritten_name.is_some());
+        let mut tids: Vec<_> = due.map(|(tid, _)| *tid).collect();
         // The ids are sorted so that the same trace always gives the same bytes.
-        let mut tids: Vec<_> = self.threads.keys().copied().collect();
         tids.sort_unstable();
         tids.into_iter().try_for_each(|tid| {
             self.retire(tid);
