@@ -12,6 +12,9 @@ const MPICH1_IDS: Range<i32> = 0..108;
 /// The rest of the ids that MPICH 1 keeps for its wrappers. Any of its later calls may have any of them.
 pub(super) const MPICH1_VARYING_IDS: Range<i32> = 108..180;
 
+/// What MPICH 1 leaves off the name of a call.
+const PREFIX: &str = "MPI_";
+
 /// CLOG-1 cuts a name to this many bytes.
 const MPICH1_NAME_BYTES: usize = 15;
 
@@ -30,7 +33,7 @@ pub(super) fn name(etype: i32) -> Option<&'static str> {
 /// MPICH 1's name for the state with this id: `SEND`.
 pub(super) fn name_in_capitals(id: i32) -> Option<String> {
     let name = MPICH1_IDS.contains(&id).then(|| name(2 * id)).flatten()?;
-    Some(bare(name).to_ascii_uppercase())
+    String::from_utf8(bare(name).to_ascii_uppercase()).ok()
 }
 
 /// The id of the call that MPICH 1 names `name`. Cut names can be alike, and then it is the one
@@ -41,7 +44,10 @@ pub(super) fn id_of_capitals(name: &[u8], near: i32) -> Option<i32> {
         return None;
     }
     let is_named = |call: &str| {
-        let call = bare(call).as_bytes();
+        if call.as_bytes().get(PREFIX.len()) != name.first() {
+            return false;
+        }
+        let call = bare(call);
         let cut = &call[..call.len().min(MPICH1_NAME_BYTES)];
         call.eq_ignore_ascii_case(name) || cut.eq_ignore_ascii_case(name)
     };
@@ -51,9 +57,8 @@ pub(super) fn id_of_capitals(name: &[u8], near: i32) -> Option<i32> {
 }
 
 /// The oldest call that has a state's id, with no prefix: `Comm_split`.
-fn bare(name: &str) -> &str {
-    let name = name.split_once(' ').map_or(name, |(oldest, _)| oldest);
-    name.trim_start_matches("MPI_")
+fn bare(name: &str) -> &[u8] {
+    name.as_bytes()[PREFIX.len()..].split(|&byte| byte == b' ').next().unwrap_or_default()
 }
 
 /// Runs of state ids. State `k` starts with event `2k` and ends with `2k + 1`. MPE gives three of the

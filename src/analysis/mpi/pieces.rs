@@ -3,8 +3,7 @@
 //! A piece ends when the thread enters another state or leaves its CPU. The call goes on all the
 //! same, so the piece that resumes it is credited with the time in between.
 
-use foldhash::HashMap;
-
+use crate::analysis::table::Table;
 use crate::slog::Bebits;
 
 /// A piece of a call that is stored in several.
@@ -36,7 +35,7 @@ pub(super) struct Interrupted {
     /// By the index of the lane. Only the lanes that have had a piece are followed.
     timelines: Vec<Option<Timeline>>,
     /// By lane and interval type, the end of the last piece and the lane's uncovered time by then.
-    calls: HashMap<(usize, u16), Timeline>,
+    calls: Table<u64, Option<Timeline>>,
 }
 
 impl Interrupted {
@@ -63,16 +62,15 @@ impl Interrupted {
         timeline.covered_until = timeline.covered_until.max(end);
 
         let Piece { intvltype, bebits } = piece?;
-        let previous = self.calls.remove(&(lane, intvltype)).filter(|_| bebits != Bebits::Begin);
+        let call = self.calls.entry((lane as u64) << u16::BITS | u64::from(intvltype), || None);
+        let previous = call.filter(|_| bebits != Bebits::Begin);
         let interruption = previous.map(|previous| Interruption {
             length: (start - previous.covered_until).max(0.0),
             uncovered: (timeline.uncovered - previous.uncovered).max(0.0),
         });
         // The innermost call resumes first, and the calls round it must not get the same time.
         timeline.uncovered -= interruption.map_or(0.0, |it| it.uncovered);
-        if bebits != Bebits::Final {
-            self.calls.insert((lane, intvltype), Timeline { covered_until: end, ..*timeline });
-        }
+        *call = (bebits != Bebits::Final).then_some(Timeline { covered_until: end, ..*timeline });
         interruption
     }
 }
