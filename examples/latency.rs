@@ -7,7 +7,9 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use lexopt::prelude::*;
-use tracenom::analysis::sched::{Activity, Interval, Summary, ThreadSummary, Wait, WorstWaits};
+use tracenom::analysis::sched::{
+    Activity, Interval, Summary, Thread, ThreadSummary, Wait, Window, WorstWaits,
+};
 use tracenom::sched::Timestamp;
 
 const USAGE: &str = "usage: latency FILE [--thread TID|NAME]... [--from SECONDS] [--to SECONDS] [--worst N] [--rows N]";
@@ -19,49 +21,37 @@ struct Options {
     path: OsString,
     /// Thread ids, or parts of names.
     threads: Vec<String>,
-    from: u64,
-    to: u64,
+    window: Window,
     worst: usize,
     rows: usize,
 }
 
 impl Options {
     fn parse() -> common::Result<Self> {
-        let mut it = Self {
-            path: "".into(),
-            threads: vec![],
-            from: 0,
-            to: u64::MAX,
-            worst: 10,
-            rows: usize::MAX,
-        };
+        let (mut path, mut threads, mut from, mut to) = (None, vec![], None, None);
+        let (mut worst, mut rows) = (10, usize::MAX);
         let mut parser = lexopt::Parser::from_env();
         while let Some(argument) = parser.next()? {
             match argument {
-                Long("thread") => it.threads.push(parser.value()?.string()?),
-                Long("from") => it.from = common::nanos(&parser.value()?.string()?)?,
-                Long("to") => it.to = common::nanos(&parser.value()?.string()?)?,
-                Long("worst") => it.worst = parser.value()?.parse()?,
-                Long("rows") => it.rows = parser.value()?.parse()?,
-                Value(path) if it.path.is_empty() => it.path = path,
+                Long("thread") => threads.push(parser.value()?.string()?),
+                Long("from") => from = Some(parser.value()?.string()?),
+                Long("to") => to = Some(parser.value()?.string()?),
+                Long("worst") => worst = parser.value()?.parse()?,
+                Long("rows") => rows = parser.value()?.parse()?,
+                Value(value) if path.is_none() => path = Some(value),
                 _ => return Err(USAGE.into()),
             }
         }
-        if it.from > it.to {
-            return Err("`--from` is after `--to`".into());
-        }
-        if it.path.is_empty() { Err(USAGE.into()) } else { Ok(it) }
+        let window = Window::in_seconds(from.as_deref(), to.as_deref())?;
+        Ok(Self { path: path.ok_or(USAGE)?, threads, window, worst, rows })
     }
 
-    /// An interval counts if it overlaps the window.
-    fn keeps(&self, Interval { thread, start, end, .. }: &Interval) -> bool {
+    fn names(&self, thread: &Thread) -> bool {
         let is_named = |it: &String| match it.parse::<i32>() {
             Ok(tid) => tid == thread.tid,
             Err(_) => bstr::ByteSlice::contains_str(thread.comm.as_bytes(), it),
         };
-        *start <= self.to
-            && *end >= self.from
-            && (self.threads.is_empty() || self.threads.iter().any(is_named))
+        self.threads.iter().any(is_named)
     }
 }
 
@@ -70,17 +60,12 @@ fn main() -> ExitCode {
         let options = Options::parse()?;
         let (mut summary, mut worst) = (Summary::new(), WorstWaits::new(options.worst));
         let coverage = console.intervals(&options.path, |interval| {
-            let is_run = matches!(interval.activity, Activity::Running { .. });
-            let is_kept = options.keeps(interval);
-            if is_kept && is_run && (interval.start < options.from || interval.end > options.to) {
-                // A wait keeps its whole length, but only the run time within the window counts.
-                let mut run = interval.clone();
-                (run.start, run.end) = (run.start.max(options.from), run.end.min(options.to));
-                summary.add(&run);
-            } else if is_kept {
-                summary.add(interval);
+            let is_shown = options.window.overlaps(interval)
+                && (options.threads.is_empty() || options.names(&interval.thread));
+            if is_shown {
+                summary.add(&options.window.clip(interval));
             }
-            if is_kept || is_run {
+            if is_shown || matches!(interval.activity, Activity::Running { .. }) {
                 worst.add(interval);
             }
         })?;

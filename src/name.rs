@@ -47,6 +47,21 @@ impl<const N: usize> Name<N> {
         &self.0
     }
 
+    /// As `==`, but with no call to `memcmp` for a name of the kernel's size.
+    #[inline(always)]
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        fn ends<const W: usize>(bytes: &[u8]) -> Option<[[u8; W]; 2]> {
+            Some([*bytes.first_chunk()?, *bytes.last_chunk()?])
+        }
+        let (a, b) = (self.as_bytes(), other.as_bytes());
+        match a.len() {
+            len if len != b.len() => false,
+            8..=16 => ends::<8>(a) == ends::<8>(b),
+            4..8 => ends::<4>(a) == ends::<4>(b),
+            _ => a == b,
+        }
+    }
+
     pub(crate) fn as_mut_bytes(&mut self) -> &mut [u8] {
         &mut self.0
     }

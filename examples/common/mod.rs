@@ -88,18 +88,6 @@ pub fn arguments<const N: usize>(usage: &str) -> Result<[std::ffi::OsString; N]>
         .ok_or_else(|| format!("usage: {usage}").into())
 }
 
-/// The nanoseconds in a decimal number of seconds. A double could not hold them all.
-pub fn nanos(seconds: &str) -> Result<u64> {
-    let (whole, fraction) = seconds.split_once('.').unwrap_or((seconds, ""));
-    let digits = format!("{whole}{fraction:0<9}");
-    match digits.parse() {
-        Ok(nanos) if fraction.len() <= 9 && !matches!(seconds, "" | ".") => Ok(nanos),
-        _ => {
-            Err(format!("`{seconds}` is not a number of seconds with at most nine decimals").into())
-        }
-    }
-}
-
 /// Opens a file, or standard input for `-`.
 pub fn open(path: &OsStr) -> Result<AnyReader<File>> {
     Ok(if path == "-" { AnyReader::new_seekable(stdin()?)? } else { AnyReader::open(path)? })

@@ -202,10 +202,10 @@ impl OtherEvent {
         split_label(&self.label).1.as_bstr()
     }
 
-    /// Whether it is called `name` and has no subsystem.
+    /// The name as printed, with any subsystem.
     #[inline]
-    pub(crate) fn is_named(&self, name: &str) -> bool {
-        self.label == name
+    pub(crate) fn label(&self) -> &BStr {
+        &self.label
     }
 
     /// The subsystem, which only perf prints: `block`.

@@ -15,7 +15,7 @@
 pub struct Recording {
     /// How many CPUs the machine had. The recording may have left some out.
     pub cpus: Option<u16>,
-    /// Whether the header says that no event was overwritten.
+    /// Whether all CPUs started together, and no event was overwritten unless a later notice says so.
     pub is_lossless: bool,
     /// Whether trace-cmd merged several files, which may come from several machines. Each event then
     /// has the name of its file as its `instance`.

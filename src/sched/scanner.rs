@@ -177,7 +177,10 @@ impl Scanner<dyn Read + '_> {
             return Break(Some(Ok(event)));
         }
         if !has_header && let Some(statement) = grammar::statement(text) {
-            statement.add_to(self.recording.get_or_insert_default());
+            // A title alone says only that a recording starts, which at the top of a file is no news.
+            if statement != Default::default() || !self.lines.is_in_banner() {
+                statement.add_to(self.recording.get_or_insert_default());
+            }
             self.lines.skip_line();
             let Some(count @ 1..) = statement.overwritten else { return Continue(()) };
             let kind = EventKind::Lost(Lost { count: Some(count) });

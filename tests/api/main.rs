@@ -7,12 +7,17 @@ mod generate;
 #[allow(dead_code, reason = "the corpus tests use the rest")]
 mod json;
 
+#[path = "../support/partial.rs"]
+mod cuts;
+
+mod answers;
 mod clog;
 mod damage;
 mod dialects;
 mod harness;
 mod limits;
 mod mpi;
+mod partial;
 #[cfg(feature = "perfetto")]
 mod perfetto;
 mod profile;

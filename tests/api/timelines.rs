@@ -110,27 +110,27 @@ fn idle_tasks_and_reused_ids_are_different_threads_and_a_renamed_one_is_not() {
 
 #[test]
 fn what_spans_a_loss_or_a_break_is_incomplete() {
-    let script = "1 1 - 0 R ==> 9; 2 0 - 7 S ==> 8; 3 0 - 8 R ==> 7; CPU:1 [LOST 9 EVENTS]; 5 0 - 7 S ==> 8; 6 0 - 8 R ==> 7";
+    let script = "1 0 - 0 R ==> 7; 1 1 - 0 R ==> 9; 2 0 - 7 S ==> 8; 3 0 - 8 R ==> 7; GAP; 5 0 - 7 S ==> 8; 6 0 - 8 R ==> 7; 6 1 - 0 R ==> 5";
+    let lossy = script.replace("GAP", "CPU:1 [LOST 9 EVENTS]; 4 1 - 5 S ==> 0");
     // The first sleep had ended before the notice, but within the time that CPU 1 has lost.
-    assert_timeline(script, 7, "2-3? Sleeping; 3-5 on 0; 5-6 Sleeping");
-    assert_timeline(script, 8, "2-3 on 0; 3-5? preempted; 5-6 on 0");
-    assert_timeline(script, 9, "1-3? on 1");
+    assert_timeline(&lossy, 7, "1-2 on 0; 2-3? Sleeping; 3-5 on 0; 5-6 Sleeping");
+    assert_timeline(&lossy, 9, "1-3? on 1");
+    for gap in [
+        "CPU:1 [LOST 9 EVENTS]; 4 1 - 5 S ==> 0",
+        "4 1 - 5 S ==> 0",
+        "damaged pid=1; 4 1 - 9 S ==> 0",
+    ] {
+        assert_timeline(&script.replace("GAP", gap), 8, "2-3 on 0; 3-5? preempted; 5-6 on 0");
+    }
     assert_timeline(
-        &script.replace("CPU:1 [LOST 9 EVENTS]", "4 1 - 5 S ==> 0"),
+        &script.replace("GAP", "4 1 - 9 S ==> 0"),
         8,
-        "2-3 on 0; 3-5? preempted; 5-6 on 0",
-    );
-    assert_timeline(
-        &script.replace("CPU:1 [LOST 9 EVENTS]", "damaged pid=1"),
-        8,
-        "2-3 on 0; 3-5? preempted; 5-6 on 0",
+        "2-3 on 0; 3-5 preempted; 5-6 on 0",
     );
     let mut summary = Summary::new();
-    of(script).iter().for_each(|interval| summary.add(interval));
-    assert_eq!(
-        (summary.incomplete(), summary.threads().map(|row| row.waits.count()).sum::<u64>()),
-        (3, 0)
-    );
+    of(&lossy).iter().for_each(|interval| summary.add(interval));
+    let waits = summary.threads().map(|row| row.waits.count()).sum::<u64>();
+    assert_eq!((summary.incomplete(), waits), (3, 0));
 }
 
 #[test]

@@ -3,10 +3,13 @@
 //! `tests/data` is always checked. The big corpus is checked if `TRACENOM_CORPUS` names its folder.
 
 mod clog;
+#[path = "../support/partial.rs"]
+mod cuts;
 #[path = "../support/json.rs"]
 mod json;
 mod mpi;
 mod mpi_profile;
+mod partial;
 mod sched;
 mod slog;
 mod slog2;
@@ -42,6 +45,11 @@ fn main() {
             }
         }
     }
+    let corpus = std::env::var_os("TRACENOM_CORPUS");
+    let large = Path::new(corpus.as_deref().unwrap_or_default()).join("large/tracefs.txt.xz");
+    trials.push(
+        trial("large/partial".into(), partial::check, large).with_ignored_flag(corpus.is_none()),
+    );
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 

@@ -20,8 +20,10 @@ const MOST_SET_ASIDE: usize = 16_384;
 
 pub(super) struct Backlog {
     held: VecDeque<Claim>,
+    /// How many at the front have their verdict, and the size of the stacks of the others.
+    settled: usize,
     stack_bytes: usize,
-    set_aside: VecDeque<Claim>,
+    set_aside: Vec<Claim>,
     least_held: usize,
     most_held: usize,
     most_set_aside: usize,
@@ -32,7 +34,8 @@ impl Backlog {
         Self {
             held: VecDeque::new(),
             stack_bytes: 0,
-            set_aside: VecDeque::new(),
+            set_aside: vec![],
+            settled: 0,
             least_held: LEAST_HELD,
             most_held: MOST_HELD,
             most_set_aside: MOST_SET_ASIDE,
@@ -47,68 +50,72 @@ impl Backlog {
 
     /// Casts doubt on every interval so far that depends on the state in a switch.
     pub(super) fn distrust_states(&mut self) {
-        for Claim { interval, .. } in self.held.iter_mut().chain(&mut self.set_aside) {
+        for Claim { interval, .. } in self.held.range_mut(self.settled..).chain(&mut self.set_aside)
+        {
             if !matches!(interval.activity, Activity::Running { .. }) {
                 (interval.is_complete, interval.doubt) = (false, Some(Doubt::UnknownState));
             }
         }
     }
 
-    /// The next interval, unless it is too early to judge it.
+    /// The next interval whose verdict is in.
     #[inline]
-    pub(super) fn pop(&mut self, evidence: &Evidence, coverage: &mut Coverage) -> Option<Interval> {
-        while self.held.len() > self.least_held || self.stack_bytes > MOST_STACK_BYTES {
-            let first = self.held.front()?;
-            if evidence.is_plainly_true(first) {
-                return self.take_first().map(|claim| claim.interval);
+    pub(super) fn pop(&mut self) -> Option<Interval> {
+        self.settled = self.settled.checked_sub(1)?;
+        self.held.pop_front().map(|claim| claim.interval)
+    }
+
+    pub(super) fn has_settled(&self) -> bool {
+        self.settled > 0
+    }
+
+    /// Passes a verdict on the first intervals, as far as it is not too early.
+    pub(super) fn settle(&mut self, evidence: &Evidence, coverage: &mut Coverage) {
+        loop {
+            let (unsettled, is_heavy) =
+                (self.held.len() - self.settled, self.stack_bytes > MOST_STACK_BYTES);
+            if unsettled <= self.least_held && !is_heavy {
+                return;
             }
-            let is_full = self.held.len() > self.most_held || self.stack_bytes > MOST_STACK_BYTES;
-            let verdict = evidence.judge(first);
-            if matches!(verdict, Verdict::SoFar(_)) {
-                if !is_full {
-                    return None;
-                } else if evidence.must_wait(first) && self.set_aside.len() < self.most_set_aside {
-                    let claim = self.take_first()?;
-                    self.set_aside.push_back(claim);
-                    continue;
+            let Some(claim) = self.held.get_mut(self.settled) else { return };
+            if !evidence.is_plainly_true(claim) {
+                let verdict = evidence.judge(claim);
+                if matches!(verdict, Verdict::SoFar(_)) {
+                    if unsettled <= self.most_held && !is_heavy {
+                        return;
+                    } else if evidence.must_wait(claim)
+                        && self.set_aside.len() < self.most_set_aside
+                    {
+                        self.set_aside.extend(self.held.remove(self.settled));
+                        continue;
+                    }
                 }
+                record(claim, verdict, coverage);
             }
-            return self.take_first().map(|claim| settle(claim, verdict, coverage));
+            self.stack_bytes -= stack_bytes(&claim.interval);
+            self.settled += 1;
         }
-        None
     }
 
-    /// The next interval of a recording that has ended.
-    pub(super) fn drain(
-        &mut self,
-        evidence: &Evidence,
-        coverage: &mut Coverage,
-    ) -> Option<Interval> {
-        let claim = self.set_aside.pop_front().or_else(|| self.take_first())?;
-        let verdict = evidence.judge(&claim);
-        Some(settle(claim, verdict, coverage))
-    }
-
-    #[inline(always)]
-    fn take_first(&mut self) -> Option<Claim> {
-        let claim = self.held.pop_front()?;
-        self.stack_bytes -= stack_bytes(&claim.interval);
-        Some(claim)
+    /// Passes a verdict on every interval, since their recording has ended.
+    pub(super) fn settle_all(&mut self, evidence: &Evidence, coverage: &mut Coverage) {
+        while let Some(claim) = self.set_aside.pop() {
+            self.held.insert(self.settled, claim);
+        }
+        for claim in self.held.range_mut(self.settled..) {
+            record(claim, evidence.judge(claim), coverage);
+        }
+        (self.settled, self.stack_bytes) = (self.held.len(), 0);
     }
 }
 
-fn settle(
-    Claim { mut interval, .. }: Claim,
-    verdict: Verdict,
-    coverage: &mut Coverage,
-) -> Interval {
+fn record(Claim { interval, .. }: &mut Claim, verdict: Verdict, coverage: &mut Coverage) {
     let (Verdict::Final(doubt) | Verdict::SoFar(doubt)) = verdict;
     interval.doubt = doubt.or(interval.doubt);
     interval.is_complete = interval.doubt.is_none();
     if let Some(doubt) = interval.doubt {
         *coverage.incomplete.entry(doubt).or_default() += 1;
     }
-    interval
 }
 
 #[inline]

@@ -6,53 +6,67 @@ use bstr::ByteSlice;
 
 use super::states::{Leaving, Reporting};
 use super::step::{MAX_CPUS, Migration, Phase, Switch, Task, Wake, What};
-use crate::sched::{Context, Event, EventKind, Flags, StateKind};
+use crate::sched::{Context, Event, EventKind, Flags, OtherEvent, StateKind};
 
-/// Takes what a step needs out of `event`.
+const OWN_SWITCH: &str = "PERF_RECORD_SWITCH";
+
+/// Whether `record` is perf's own bookkeeping. perf writes that before it enables any event, so it
+/// does not show that its CPU was being recorded.
+#[inline]
+pub(super) fn is_side_band(record: &OtherEvent) -> bool {
+    record.label().starts_with(b"PERF_RECORD_") && record.label() != OWN_SWITCH
+}
+
+/// Takes what a step needs out of `event`, and hands it to `hold`. False if the event is no step.
+///
+/// A step is large. With a call for each kind, it is built where it is to stay.
 #[inline(always)]
-pub(super) fn step_of(event: &mut Event, reporting: Reporting) -> Option<What> {
+pub(super) fn with_step(event: &mut Event, reporting: Reporting, hold: impl FnOnce(What)) -> bool {
     let phase = match event.kind {
         EventKind::Waking(_) => Phase::Waking,
         EventKind::Wakeup(_) => Phase::Wakeup,
         _ => Phase::New,
     };
     let is_a_cpu = |cpu: &u32| (*cpu as usize) < MAX_CPUS;
-    Some(match &mut event.kind {
+    match &mut event.kind {
         EventKind::Switch(it) => {
             let printed = Leaving::as_printed(it);
             let shifted =
                 if reporting == Reporting::Plain { printed } else { Leaving::as_shifted(it) };
-            What::Switch(Switch {
+            hold(What::Switch(Switch {
                 tgid: event.tgid.filter(|_| event.tid == Some(it.prev_pid)),
                 state: if reporting == Reporting::Shifted { shifted } else { printed },
                 state_if_shifted: shifted,
                 prev: Task { tid: it.prev_pid, prio: it.prev_prio, comm: take(&mut it.prev_comm) },
                 next: Task { tid: it.next_pid, prio: it.next_prio, comm: take(&mut it.next_comm) },
                 stack: take(&mut event.stack),
-            })
+            }));
         }
         EventKind::Waking(it) | EventKind::Wakeup(it) | EventKind::WakeupNew(it)
             if it.success != Some(false) =>
         {
-            What::Wake(Wake {
+            hold(What::Wake(Wake {
                 phase,
                 task: Task { tid: it.pid, prio: it.prio, comm: take(&mut it.comm) },
                 target: it.target_cpu.filter(is_a_cpu),
                 context: event.flags.map_or(Context::Unknown, context_of_wake_up),
                 by: event.tid,
                 by_comm: take(&mut event.comm),
-            })
+            }));
         }
         EventKind::MigrateTask(it) if is_a_cpu(&it.orig_cpu) && is_a_cpu(&it.dest_cpu) => {
-            What::Migrate(Migration { tid: it.pid, from: it.orig_cpu, to: it.dest_cpu })
+            hold(What::Migrate(Migration { tid: it.pid, from: it.orig_cpu, to: it.dest_cpu }));
         }
-        EventKind::ProcessFork(it) => What::Fork { child: it.child_pid },
+        EventKind::ProcessFork(it) => hold(What::Fork { child: it.child_pid }),
         EventKind::ProcessExec(it) if it.pid != it.old_pid => {
-            What::Exec { tid: it.pid, old_tid: it.old_pid }
+            hold(What::Exec { tid: it.pid, old_tid: it.old_pid });
         }
-        EventKind::Other(it) if it.is_named("PERF_RECORD_SWITCH") => return own_switch(event),
-        _ => return None,
-    })
+        EventKind::Other(it) if it.label() == OWN_SWITCH => {
+            return own_switch(event).map(hold).is_some();
+        }
+        _ => return false,
+    }
+    true
 }
 
 /// The kernel wakes a thread with interrupts off, so flags that are all dots come from a converter

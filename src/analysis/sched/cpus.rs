@@ -132,7 +132,7 @@ impl Cpus {
             Some(outage) => self.add_dark(cpu, outage.since.max(start)..now, outage.is_reported),
             None if is_overwritten => self.add_dark(cpu, start..now, true),
             None if ignored_work => self.add_dark(cpu, start..now, false),
-            // tracefs starts all CPUs at once, so this one was idle or ran one thread.
+            // ftrace starts all CPUs at once, so this one was idle or ran one thread.
             None if is_lossless => {}
             None => {
                 state.holes.add(start..now);

@@ -48,7 +48,7 @@ impl Interval {
     /// bound.
     #[inline]
     pub fn is_proven(&self) -> bool {
-        self.is_complete || self.is_lower_bound()
+        matches!(self.doubt, None | Some(Doubt::OpenAtEnd))
     }
 
     /// For a wait, each run queue that the thread was in, as far as the trace names them.

@@ -1,27 +1,20 @@
-//! The threads that are alive: what each is doing, and which CPU the kernel has it on.
+//! A thread that is alive: what it is doing, and which CPU the kernel has it on.
 
 use std::mem::take;
 use std::sync::Arc;
-
-use foldhash::HashMap;
 
 use super::backlog::Backlog;
 use super::cpus::Cpus;
 use super::interval::{Activity, Doubt, Interval, Stay, Thread, Waker};
 use super::proof::{Claim, Proof};
-use super::step::{Phase, Task};
-use crate::name::Name;
+use super::step::Phase;
 use crate::sched::StateKind;
 
 /// Of a wait that moves more often than this, the first queues are forgotten.
 const MAX_STAYS: usize = 32;
 
-/// A thread id, or for an idle task a negative number made from its CPU.
-pub(super) type Key = i64;
-
-pub(super) fn key(tid: i32, cpu: Option<u32>) -> Option<Key> {
-    if tid == 0 { cpu.map(|cpu| -1 - Key::from(cpu)) } else { Some(tid.into()) }
-}
+/// The priority of a thread until an event gives it one. It is that of nice 0.
+const DEFAULT_PRIO: i32 = 120;
 
 /// When something happened.
 #[derive(Clone, Copy)]
@@ -114,7 +107,7 @@ impl Queue {
 
 pub(super) struct Live {
     pub(super) thread: Arc<Thread>,
-    prio: i32,
+    pub(super) prio: i32,
     /// What it is doing, once that is known.
     pub(super) open: Option<Open>,
     pub(super) pending: Option<Pending>,
@@ -129,6 +122,20 @@ pub(super) struct Live {
 }
 
 impl Live {
+    pub(super) fn new(thread: Thread) -> Self {
+        Self {
+            thread: thread.into(),
+            prio: DEFAULT_PRIO,
+            open: None,
+            pending: None,
+            queue: Queue::default(),
+            slept_on: None,
+            seen_there: None,
+            may_be_preempted: false,
+            has_met_idle: false,
+        }
+    }
+
     /// Ends the open interval at `end`, where the trace shows it to end.
     #[inline(always)]
     pub(super) fn close(&mut self, end: u64, proof: Proof, backlog: &mut Backlog) {
@@ -187,55 +194,3 @@ impl Live {
         self.open.as_ref().map_or(now, |open| open.since.time)
     }
 }
-
-#[derive(Default)]
-pub(super) struct Threads {
-    pub(super) live: HashMap<Key, Live>,
-    /// How many threads there have been, in all recordings.
-    seen: u64,
-    pub(super) recording: u32,
-}
-
-impl Threads {
-    /// The thread, which is new if it was not live.
-    #[inline(always)]
-    pub(super) fn get(&mut self, key: Key, comm: &Name) -> &mut Live {
-        if !self.live.contains_key(&key) {
-            self.add(key, comm);
-        }
-        self.live.get_mut(&key).expect("the thread was just added")
-    }
-
-    #[cold]
-    fn add(&mut self, key: Key, comm: &Name) {
-        let (id, recording) = (self.seen, self.recording);
-        let thread = Thread { id, tid: key.max(0) as i32, comm: comm.clone(), recording };
-        self.seen += 1;
-        let live = Live {
-            thread: thread.into(),
-            prio: DEFAULT_PRIO,
-            open: None,
-            pending: None,
-            queue: Queue::default(),
-            slept_on: None,
-            seen_there: None,
-            may_be_preempted: false,
-            has_met_idle: false,
-        };
-        self.live.insert(key, live);
-    }
-
-    /// As `get`, with the name and priority brought up to date.
-    #[inline(always)]
-    pub(super) fn update(&mut self, key: Key, task: &Task) -> &mut Live {
-        let live = self.get(key, &task.comm);
-        if live.thread.comm != task.comm {
-            Arc::make_mut(&mut live.thread).comm = task.comm.clone();
-        }
-        live.prio = task.prio;
-        live
-    }
-}
-
-/// The priority of a thread until an event gives it one. It is that of nice 0.
-const DEFAULT_PRIO: i32 = 120;

@@ -36,12 +36,15 @@ pub(crate) mod step;
 pub(crate) mod steps;
 mod stream;
 mod summary;
+mod threads;
 mod timeline;
 mod transition;
+mod window;
 mod worst;
 
 pub use coverage::Coverage;
 pub use interval::{Activity, Cause, Doubt, Interval, Stay, Thread, Waker};
 pub use stream::{Intervals, intervals};
 pub use summary::{Summary, ThreadSummary, WaitTimes};
+pub use window::Window;
 pub use worst::{Holder, Wait, WorstWaits};

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::mem::take;
 
-use super::convert::step_of;
+use super::convert::{is_side_band, with_step};
 use super::instances::{self, Instances, TOP_BUFFER};
 use super::states::Reporting;
 use super::step::{Loss, MAX_CPUS, Step, What};
@@ -48,7 +48,6 @@ struct Current {
     end: u64,
     /// The time of its latest step.
     latest: u64,
-    has_steps: bool,
     reporting: Reporting,
     instances: Instances,
 }
@@ -81,10 +80,13 @@ impl Steps {
         Self { held, is_lent: false, reorder: REORDER_STEPS, given: 0, current, previous: None }
     }
 
-    /// The next step, unless a later event could still come before it.
+    /// The next step, unless a later event could still come before it. Take all that there are
+    /// before pushing another event.
     #[inline]
     pub(crate) fn next(&mut self) -> Option<&mut Step> {
-        self.take_back();
+        if take(&mut self.is_lent) {
+            self.held.pop_front();
+        }
         if self.held.len() <= self.reorder {
             return None;
         }
@@ -92,13 +94,6 @@ impl Steps {
         self.is_lent = true;
         self.given = if matches!(step.what, What::End) { 0 } else { step.time };
         Some(step)
-    }
-
-    #[inline]
-    fn take_back(&mut self) {
-        if take(&mut self.is_lent) {
-            self.held.pop_front();
-        }
     }
 
     /// Says that there are no more events, so that every step can be given out.
@@ -114,8 +109,8 @@ impl Steps {
     }
 
     /// Takes the next event. After an error, the trace cannot be analysed.
+    #[inline(always)]
     pub(crate) fn push(&mut self, event: &mut Event) -> Result<()> {
-        self.take_back();
         let Event { line, cpu, .. } = *event;
         if let Some(header) = event.recording {
             self.start_recording(line, header);
@@ -126,6 +121,7 @@ impl Steps {
                 self.attach(cpu, take(&mut event.stack));
                 return Ok(());
             }
+            EventKind::Other(record) if is_side_band(record) => return Ok(()),
             _ => {}
         }
         let Some(Timestamp::Nanos(time)) = event.time else { return self.check_timeless(event) };
@@ -144,9 +140,17 @@ impl Steps {
         if self.current.reporting == Reporting::NotYetKnown {
             self.learn_reporting(event);
         }
-        let Some(what) = step_of(event, self.current.reporting) else { return Ok(()) };
-        self.held.push_back(Step { time, line, cpu, instances: TOP_BUFFER, what });
-        self.current.has_steps = true;
+        let is_a_step = with_step(
+            event,
+            self.current.reporting,
+            #[inline(always)]
+            |what| {
+                self.held.push_back(Step { time, line, cpu, instances: TOP_BUFFER, what });
+            },
+        );
+        if !is_a_step {
+            return Ok(());
+        }
         if (self.current.instances.has_any() || !event.instance.is_empty())
             && self.drop_if_a_copy(event)?
         {
@@ -160,10 +164,10 @@ impl Steps {
     #[cold]
     fn check_timeless(&self, event: &mut Event) -> Result<()> {
         let reason = if event.time.is_some() { ONLY_COUNTS } else { NO_TIMES };
-        match step_of(event, Reporting::Plain) {
-            Some(_) => Err(ErrorKind::Unsuitable(reason).into()),
-            None => Ok(()),
+        if with_step(event, Reporting::Plain, drop) {
+            return Err(ErrorKind::Unsuitable(reason).into());
         }
+        Ok(())
     }
 
     #[cold]
@@ -178,8 +182,6 @@ impl Steps {
 
     /// Holds a step that has no time of its own.
     fn push_untimed(&mut self, line: u64, cpu: Option<u32>, what: What) {
-        self.take_back();
-        self.current.has_steps = true;
         self.held.push_back(Step { time: self.current.latest, line, cpu, instances: 0, what });
     }
 
@@ -191,10 +193,8 @@ impl Steps {
     }
 
     fn end_recording(&mut self, line: u64) {
-        if self.current.has_steps {
-            self.current.latest = self.current.end;
-            self.push_untimed(line, None, What::End);
-        }
+        self.current.latest = self.current.end;
+        self.push_untimed(line, None, What::End);
         self.previous = take(&mut self.current).lone_cpu();
     }
 
@@ -204,7 +204,7 @@ impl Steps {
         let is_far = self.current.latest.saturating_sub(time) > MAX_DISORDER;
         let mut own = self.held.iter().rev().take_while(|step| !matches!(step.what, What::End));
         let is_out_of_reach = time < self.given && own.clone().count() == self.held.len();
-        // perf gives the time 0 to records that it makes up, and markers may have another clock.
+        // A marker may be stamped by another clock.
         if matches!(event.kind, EventKind::Other(_)) {
             return Ok(!is_far && !is_out_of_reach);
         }
@@ -236,22 +236,12 @@ impl Steps {
         if self.previous.take().is_some_and(|lone| lone.cpu != index && time < lone.end) {
             return Err(ErrorKind::Unsuitable(IN_CPU_ORDER).into());
         }
-        // perf's made-up records at the time 0 do not show that the CPU was being recorded.
         let cpus = &mut self.current.cpus;
         cpus.resize(cpus.len().max(index + 1), Cpu::default());
-        if time > 0 {
-            cpus[index].is_seen = true;
-            self.current.has_steps = true;
-            let what = What::FirstEvent { has_flags: event.flags.is_some() };
-            self.held.push_back(Step {
-                time,
-                line: event.line,
-                cpu: Some(cpu),
-                instances: 0,
-                what,
-            });
-            self.put_in_order(time);
-        }
+        cpus[index].is_seen = true;
+        let what = What::FirstEvent { has_flags: event.flags.is_some() };
+        self.held.push_back(Step { time, line: event.line, cpu: Some(cpu), instances: 0, what });
+        self.put_in_order(time);
         Ok(())
     }
 

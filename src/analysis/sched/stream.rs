@@ -6,7 +6,7 @@ use super::coverage::Coverage;
 use super::interval::Interval;
 use super::steps::Steps;
 use super::timeline::Timeline;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::sched::Event;
 
 /// Events are read this many at a time, so that the loop over them and the caller's loop stay tight.
@@ -26,8 +26,8 @@ const BATCH: usize = 256;
 /// [`Unsuitable`](crate::ErrorKind::Unsuitable) if the trace tells no time, has only switch-outs,
 /// merges several files, or lists one CPU after another.
 pub fn intervals<I: IntoIterator<Item = Result<Event>>>(events: I) -> Intervals<I::IntoIter> {
-    let analysis = Analysis { steps: Steps::new(), timeline: Timeline::new(), has_failed: false };
-    Intervals { events: Some(events.into_iter()), analysis }
+    let analysis = Analysis { steps: Steps::new(), timeline: Timeline::new() };
+    Intervals { events: Some(events.into_iter()), analysis, has_failed: false }
 }
 
 /// The iterator of [`intervals`].
@@ -35,33 +35,18 @@ pub fn intervals<I: IntoIterator<Item = Result<Event>>>(events: I) -> Intervals<
 pub struct Intervals<I> {
     events: Option<I>,
     analysis: Analysis,
+    /// Whether the trace has turned out to be unfit. The intervals that are still held are not given.
+    has_failed: bool,
 }
 
 /// The part of [`Intervals`] that does not depend on its source, and so is compiled only once.
 struct Analysis {
     steps: Steps,
     timeline: Timeline,
-    has_failed: bool,
 }
 
 impl Analysis {
-    /// The next interval, unless it takes more events.
-    fn next(&mut self) -> Option<Result<Interval>> {
-        while !self.has_failed {
-            if let Some(interval) = self.timeline.pop() {
-                return Some(Ok(interval));
-            }
-            match self.advance() {
-                Ok(true) => {}
-                Ok(false) => break,
-                Err(error) => return Some(Err(self.fail(error))),
-            }
-        }
-        None
-    }
-
     /// Applies the steps that are ready, up to the end of a recording. False if there was none.
-    #[inline(never)]
     fn advance(&mut self) -> Result<bool> {
         let mut has_advanced = false;
         while !self.timeline.has_ended
@@ -75,13 +60,6 @@ impl Analysis {
         }
         Ok(has_advanced)
     }
-
-    /// The intervals that are still held rest on a trace that has turned out to be unfit.
-    #[cold]
-    fn fail(&mut self, error: Error) -> Error {
-        self.has_failed = true;
-        error
-    }
 }
 
 impl<I> Intervals<I> {
@@ -92,31 +70,32 @@ impl<I> Intervals<I> {
 }
 
 impl<I: Iterator<Item = Result<Event>>> Intervals<I> {
-    /// Reads a batch of events. False if there are no more.
+    /// Reads on until an interval has its verdict, or there is no more to read.
     #[inline(never)]
-    fn read(&mut self) -> Result<bool> {
-        let Self { events: Some(events), analysis: analysis @ Analysis { has_failed: false, .. } } =
-            self
-        else {
-            return Ok(false);
-        };
-        for _ in 0..BATCH {
-            match events.next() {
-                Some(Ok(ref mut event)) => {
-                    analysis.steps.push(event).map_err(|it| analysis.fail(it))?
-                }
-                Some(Err(error)) => {
-                    analysis.steps.push_error(&error);
-                    return Err(error);
-                }
-                None => {
-                    analysis.steps.finish();
-                    self.events = None;
-                    break;
+    fn refill(&mut self) -> Result<()> {
+        while !self.analysis.timeline.backlog.has_settled() && !self.has_failed {
+            if self.analysis.advance().inspect_err(|_| self.has_failed = true)? {
+                continue;
+            }
+            let (Some(events), steps) = (&mut self.events, &mut self.analysis.steps) else { break };
+            for _ in 0..BATCH {
+                match events.next() {
+                    Some(Ok(ref mut event)) => {
+                        steps.push(event).inspect_err(|_| self.has_failed = true)?
+                    }
+                    Some(Err(error)) => {
+                        steps.push_error(&error);
+                        return Err(error);
+                    }
+                    None => {
+                        steps.finish();
+                        self.events = None;
+                        break;
+                    }
                 }
             }
         }
-        Ok(true)
+        Ok(())
     }
 }
 
@@ -125,16 +104,12 @@ impl<I: Iterator<Item = Result<Event>>> Iterator for Intervals<I> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if let item @ Some(_) = self.analysis.next() {
-                return item;
-            }
-            match self.read() {
-                Ok(true) => {}
-                Ok(false) => return None,
-                Err(error) => return Some(Err(error)),
-            }
+        if !self.analysis.timeline.backlog.has_settled()
+            && let Err(error) = self.refill()
+        {
+            return Some(Err(error));
         }
+        self.analysis.timeline.backlog.pop().map(Ok)
     }
 }
 

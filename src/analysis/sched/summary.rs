@@ -9,7 +9,19 @@ use crate::analysis::table::Table;
 
 /// Run time and waits for each thread. It holds one row for every thread that it has seen.
 #[derive(Clone, Debug, Default)]
-pub struct Summary(Table<u64, ThreadSummary>);
+pub struct Summary {
+    rows: Table<u64, ThreadSummary>,
+    /// By the low bits of a thread's id, the last such thread and its row. It saves the hashing.
+    recent: Vec<Option<Recent>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Recent {
+    id: u64,
+    row: u32,
+}
+
+const RECENT_THREADS: usize = 512;
 
 /// One row of a [`Summary`]. Times are nanoseconds, and only complete intervals count.
 #[derive(Clone, Debug)]
@@ -41,18 +53,12 @@ impl Summary {
     /// Counts one interval.
     #[inline]
     pub fn add(&mut self, interval: &Interval) {
-        let row = self.0.entry(interval.thread.id, || {
-            let (thread, waits) = (interval.thread.clone(), WaitTimes::default());
-            ThreadSummary {
-                thread,
-                run_time: 0,
-                switches: 0,
-                blocked_time: 0,
-                waits,
-                incomplete: 0,
-                open_at_end: None,
-            }
-        });
+        let id = interval.thread.id;
+        let row = match self.recent.get(id as usize % RECENT_THREADS) {
+            Some(Some(recent)) if recent.id == id => recent.row,
+            _ => self.find_row(&interval.thread),
+        };
+        let row = &mut self.rows[row];
         let duration = interval.duration();
         if !Arc::ptr_eq(&row.thread, &interval.thread) {
             row.thread = interval.thread.clone();
@@ -75,14 +81,30 @@ impl Summary {
         }
     }
 
+    #[inline(never)]
+    fn find_row(&mut self, thread: &Arc<Thread>) -> u32 {
+        let row = self.rows.place(thread.id, || ThreadSummary {
+            thread: thread.clone(),
+            run_time: 0,
+            switches: 0,
+            blocked_time: 0,
+            waits: WaitTimes::default(),
+            incomplete: 0,
+            open_at_end: None,
+        });
+        self.recent.resize(RECENT_THREADS, None);
+        self.recent[thread.id as usize % RECENT_THREADS] = Some(Recent { id: thread.id, row });
+        row
+    }
+
     /// The rows, in the order in which their threads were first seen.
     pub fn threads(&self) -> impl ExactSizeIterator<Item = &ThreadSummary> {
-        self.0.values().iter()
+        self.rows.values().iter()
     }
 
     /// How many intervals in all were left out for being incomplete.
     pub fn incomplete(&self) -> u64 {
-        self.0.values().iter().map(|row| row.incomplete).sum()
+        self.rows.values().iter().map(|row| row.incomplete).sum()
     }
 }
 

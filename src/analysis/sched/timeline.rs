@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::backlog::Backlog;
 use super::coverage::Coverage;
 use super::cpus::Link;
-use super::interval::{Activity, Doubt, Interval, Waker};
-use super::live::{Key, Live, Moment, Open, Threads, key};
+use super::interval::{Activity, Doubt, Waker};
+use super::live::{Moment, Open};
 use super::proof::Evidence;
 use super::states::Leaving;
 use super::step::{Loss, Phase, Step, Switch, Wake, What};
+use super::threads::{Key, Threads, key};
 use super::transition::Transition;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
@@ -29,7 +30,7 @@ pub(super) struct Timeline {
     pub(super) coverage: Coverage,
     /// The time of the latest step. It never goes back within a recording.
     now: u64,
-    /// Whether the recording has ended, and its intervals must be taken before the next step.
+    /// Whether the recording has ended, and must be reviewed before the next step.
     pub(super) has_ended: bool,
 }
 
@@ -51,29 +52,22 @@ impl Timeline {
         Self { threads, evidence, backlog: Backlog::new(), coverage, now: 0, has_ended: false }
     }
 
-    /// The next interval whose verdict is in.
-    #[inline]
-    pub(super) fn pop(&mut self) -> Option<Interval> {
-        if !self.has_ended {
-            return self.backlog.pop(&self.evidence, &mut self.coverage);
-        }
-        let interval = self.backlog.drain(&self.evidence, &mut self.coverage);
-        if interval.is_none() {
-            (self.evidence, self.now, self.has_ended) = Default::default();
-        }
-        interval
-    }
-
-    /// Takes stock after a batch of steps.
+    /// Takes stock after a batch of steps, and passes the verdicts that are due.
     pub(super) fn review(&mut self) -> Result<()> {
         self.evidence.review();
-        if self.threads.live.len() > MAX_LIVE_THREADS {
+        if self.threads.len() > MAX_LIVE_THREADS {
             return Err(ErrorKind::limit(MAX_LIVE_THREADS, "live threads").into());
         }
+        if !take(&mut self.has_ended) {
+            self.backlog.settle(&self.evidence, &mut self.coverage);
+            return Ok(());
+        }
         let may_be_lossy = self.evidence.cpus.reported.end() > 0;
-        if self.has_ended && !may_be_lossy && self.evidence.scope.has_only_switch_outs() {
+        if !may_be_lossy && self.evidence.scope.has_only_switch_outs() {
             return Err(ErrorKind::Unsuitable(ONLY_SWITCH_OUTS).into());
         }
+        self.backlog.settle_all(&self.evidence, &mut self.coverage);
+        (self.evidence, self.now) = Default::default();
         Ok(())
     }
 
@@ -100,7 +94,7 @@ impl Timeline {
                 self.evidence.recorded.migrations = true;
                 self.evidence.cpus.named(migration.from);
                 self.evidence.cpus.give_work(migration.to, now.time);
-                if let Some(live) = self.threads.live.get_mut(&migration.tid.into()) {
+                if let Some(live) = self.threads.find(migration.tid.into()) {
                     transition!(self, now).migrate(live, migration);
                 }
             }
@@ -111,10 +105,10 @@ impl Timeline {
             What::FirstEvent { has_flags } => self.evidence.has_flags |= has_flags,
             What::Fork { child } => self.forget(child),
             What::Exec { tid, old_tid } => {
-                if let Some(mut live) = self.threads.live.remove(&old_tid.into()) {
+                if let Some(mut live) = self.threads.remove(old_tid.into()) {
                     self.forget(tid);
                     Arc::make_mut(&mut live.thread).tid = tid;
-                    self.threads.live.insert(tid.into(), live);
+                    self.threads.insert(tid.into(), live);
                     self.evidence.cpus.rename(cpu, old_tid, tid);
                 }
             }
@@ -140,7 +134,7 @@ impl Timeline {
             live.has_met_idle |= next.tid == 0;
             transition!(self, now).switch_out(live, cpu, *state, take(stack));
             if *state == Leaving::Exited {
-                self.threads.live.remove(&key);
+                self.threads.remove(key);
             }
         }
         if !has_both_sides {
@@ -158,7 +152,7 @@ impl Timeline {
 
     #[cold]
     fn break_chain(&mut self, cpu: u32, last: Link, prev: i32) {
-        let met_idle = self.threads.live.values().filter(|live| live.has_met_idle);
+        let met_idle = self.threads.all().filter(|live| live.has_met_idle);
         self.evidence.scope.break_chain(
             last,
             prev,
@@ -171,7 +165,7 @@ impl Timeline {
     /// Gives up on the thread that `cpu` last switched to.
     fn abandon_run(&mut self, cpu: u32, doubt: Doubt) {
         let key = self.evidence.cpus.named(cpu).link.and_then(|link| key(link.next, Some(cpu)));
-        if let Some(live) = key.and_then(|key| self.threads.live.get_mut(&key))
+        if let Some(live) = key.and_then(|key| self.threads.find(key))
             && live.activity() == Some(&Activity::Running { cpu: Some(cpu) })
         {
             live.abandon(self.now, doubt, &mut self.backlog);
@@ -190,7 +184,7 @@ impl Timeline {
         let Some(key) = key(tid, None) else { return };
         self.evidence.scope.follow(tid);
         // `sched_switch` comes first and says more. After an exit, it has dropped the thread.
-        let live = match (state, self.threads.live.get_mut(&key)) {
+        let live = match (state, self.threads.find(key)) {
             (None, _) => self.threads.get(key, comm),
             (Some(_), Some(live)) if matches!(live.activity(), Some(Activity::Running { .. })) => {
                 live
@@ -215,8 +209,7 @@ impl Timeline {
     fn wake(&mut self, wake: &Wake, cpu: Option<u32>, now: Moment) {
         let &Wake { phase, ref task, target, context, by, ref by_comm } = wake;
         let Some(woken) = key(task.tid, None) else { return };
-        if phase == Phase::New && self.threads.live.get(&woken).is_some_and(|it| it.open.is_some())
-        {
+        if phase == Phase::New && self.threads.find(woken).is_some_and(|it| it.open.is_some()) {
             self.forget(task.tid);
         }
         let mut running = || Some(self.threads.get(key(by?, cpu)?, by_comm).thread.clone());
@@ -240,7 +233,7 @@ impl Timeline {
     /// Drops a thread whose id now belongs to another.
     fn forget(&mut self, tid: i32) {
         self.evidence.scope.reuse(tid);
-        if let Some(mut live) = self.threads.live.remove(&Key::from(tid)) {
+        if let Some(mut live) = self.threads.remove(Key::from(tid)) {
             live.abandon(self.now, Doubt::MissingEnd, &mut self.backlog);
         }
     }
@@ -275,9 +268,7 @@ impl Timeline {
     fn distrust_states(&mut self) {
         self.coverage.has_shifted_states = true;
         self.backlog.distrust_states();
-        for Open { activity, .. } in
-            self.threads.live.values_mut().filter_map(|live| live.open.as_mut())
-        {
+        for Open { activity, .. } in self.threads.all().filter_map(|live| live.open.as_mut()) {
             if !matches!(activity, Activity::Running { .. }) {
                 *activity =
                     Activity::Blocked { state: StateKind::Unknown, stack: Stack::default() };
@@ -287,8 +278,10 @@ impl Timeline {
 
     #[cold]
     fn end_recording(&mut self, end: Moment) {
-        let mut last: Vec<Live> = take(&mut self.threads.live).into_values().collect();
-        last.sort_unstable_by_key(|live| live.thread.id);
+        let mut last = self.threads.remove_all();
+        last.sort_unstable_by_key(|live| {
+            (live.open.as_ref().map(|it| it.since.line), live.thread.tid)
+        });
         // Without switches, nothing says that a woken thread did not run.
         if self.evidence.scope.switches > 0 || self.evidence.scope.has_own_switches() {
             last.iter_mut().for_each(|live| transition!(self, end).reach_the_end(live));

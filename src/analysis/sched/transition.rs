@@ -209,11 +209,12 @@ impl Transition<'_> {
             last_cpu.is_some() && live.queue.cpu.is_some() && live.queue.cpu != last_cpu;
         let was_woken = live.pending.as_ref().is_some_and(|it| it.at.time > live.since(u64::MAX));
         match live.activity() {
-            Some(&Activity::Running { cpu: on }) => {
-                if on.is_some() && last_cpu.is_some() && on != last_cpu {
-                    self.miss_a_run(live, on);
-                }
+            Some(&Activity::Running { cpu: on @ Some(_) })
+                if last_cpu.is_some() && on != last_cpu =>
+            {
+                self.miss_a_run(live, on);
             }
+            Some(Activity::Running { .. }) => {}
             // A thread that is preempted on its way to sleep is woken in its queue.
             Some(Activity::Runnable { cause: Cause::Preempted { .. }, .. })
                 if !(is_elsewhere && self.evidence.recorded.migrations) => {}
@@ -281,7 +282,8 @@ impl Transition<'_> {
                 self.end_sleep(live, now, proof);
             }
             Some(Activity::Runnable { .. }) => {
-                if !self.has_run_unseen(live, target, lacks_waking) {
+                let is_over = self.has_run_unseen(live, target, lacks_waking);
+                if !is_over {
                     return;
                 }
             }
@@ -306,7 +308,8 @@ impl Transition<'_> {
                 true => live.queue.went_idle(cpus).is_some(),
                 false => recorded.migrations,
             };
-            if !was_not_there && !(lacks_waking && self.evidence.is_partial_since(live.since(0))) {
+            let was_woken_unseen = lacks_waking && self.evidence.is_partial_since(live.since(0));
+            if !was_not_there && !was_woken_unseen {
                 // Only a `sched_waking` shows that it had not run elsewhere and come back.
                 if !recorded.wakings || !is_where_it_was {
                     live.queue.weaken(Trail::Broken);
@@ -358,12 +361,20 @@ impl Transition<'_> {
         {
             self.begin_wait_at_pending(live, live.queue.cpu);
         }
+        if live.since(0) == self.now.time {
+            return;
+        }
         let is_suspect = live.queue.trail == Trail::Suspect
             || live.queue.went_idle(&self.evidence.cpus).is_some();
         // No later event confirms that the thread stayed where it was.
         let proof = match live.activity() {
             Some(Activity::Running { .. }) => Proof::OwnCpu,
             Some(Activity::Runnable { .. }) if is_suspect => Proof::AllCpus,
+            Some(Activity::Runnable { cause: Cause::Preempted { .. }, .. })
+                if !self.evidence.recorded.migrations =>
+            {
+                Proof::AllCpus
+            }
             Some(Activity::Blocked { .. }) if !self.evidence.recorded.any_wake_up() => {
                 Proof::AllCpus
             }

@@ -6,7 +6,7 @@ use prost::Message;
 
 use super::proto::{self, SEQUENCE};
 use super::{Sink, set_text};
-use crate::analysis::sched::steps::Task;
+use crate::analysis::sched::step::Task;
 use crate::error::Result;
 
 const BUNDLE_BYTES: usize = 4 << 10;

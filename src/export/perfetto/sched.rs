@@ -7,7 +7,9 @@
 use super::Sink;
 use super::bundles::{Bundles, Moment, Waking};
 use super::threads::{Activity, Thread, Threads};
-use crate::analysis::sched::steps::{Phase, Step, Steps, Task, What};
+use crate::analysis::sched::states::Leaving as Left;
+use crate::analysis::sched::step::{Phase, Step, Switch, Task, Wake, What};
+use crate::analysis::sched::steps::Steps;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 use crate::sched::{Context, Event, StateKind};
@@ -27,20 +29,26 @@ const NO_CPUS: &str = "Perfetto needs the CPU of each switch, and this trace has
 const HIGH_CPU: &str = "Perfetto refuses a trace that has a CPU number of 1024 or more";
 const LATE_TIME: &str = "Perfetto cannot show a time after 9,000,000,000 seconds";
 const RESTARTS: &str =
-    "time goes back in this trace, as where recordings are joined: export each alone";
+    "this file joins several recordings, or its time goes back: export each alone";
 
 pub(super) fn write(
     events: impl Iterator<Item = Result<Event>>,
     sink: &mut Sink<'_>,
 ) -> Result<()> {
-    let (mut steps, mut writer) = (Steps::new(events), Writer::default());
-    loop {
-        match steps.next() {
-            Ok(Some(step)) => writer.step(step, sink)?,
-            Ok(None) => return writer.finish(sink),
-            Err(error) => sink.report(error)?,
+    let (mut steps, mut writer) = (Steps::new(), Writer::default());
+    for mut event in events {
+        match event {
+            Ok(ref mut event) => steps.push(event)?,
+            Err(error) => {
+                steps.push_error(&error);
+                sink.report(error)?;
+            }
         }
+        writer.take_steps(&mut steps, sink)?;
     }
+    steps.finish();
+    writer.take_steps(&mut steps, sink)?;
+    writer.finish(sink)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,21 +69,49 @@ struct Leaving<'a> {
     in_kernel: bool,
 }
 
+impl<'a> Leaving<'a> {
+    fn new(task: &'a Task, left: Left) -> Self {
+        let state = match left {
+            Left::Runnable { .. } => StateKind::Runnable,
+            Left::Blocked(state) => state,
+            Left::Exited => StateKind::Exited,
+            Left::PreemptedOrIdle => StateKind::Unknown,
+        };
+        Self { task, state, in_kernel: left == Left::Runnable { in_kernel: true } }
+    }
+}
+
 #[derive(Default)]
 struct Writer {
     bundles: Bundles,
     cpus: Vec<Cpu>,
     threads: Threads,
     has_waking: bool,
+    /// Whether a recording that had switches has ended.
+    has_ended: bool,
 }
 
 impl Writer {
+    fn take_steps(&mut self, steps: &mut Steps, sink: &mut Sink<'_>) -> Result<()> {
+        while let Some(step) = steps.next() {
+            self.step(step, sink)?;
+        }
+        Ok(())
+    }
+
     #[inline]
     fn step(&mut self, step: &Step, sink: &mut Sink<'_>) -> Result<()> {
         let cpu = match (step.cpu, &step.what) {
-            (_, What::Restart) => return Err(ErrorKind::Unsuitable(RESTARTS).into()),
+            (_, What::Switch(_) | What::Wake(_)) if self.has_ended => {
+                return Err(ErrorKind::Unsuitable(RESTARTS).into());
+            }
+            (_, What::End) => {
+                self.has_ended = sink.exported.switches > 0;
+                return Ok(());
+            }
+            (_, What::FirstEvent { .. } | What::Migrate(_)) => return Ok(()),
             (Some(cpu), _) => cpu as usize,
-            (None, What::Switch { .. } | What::Wake { .. }) => {
+            (None, What::Switch(_) | What::Wake(_)) => {
                 return Err(ErrorKind::Unsuitable(NO_CPUS).into());
             }
             (None, _) => return Ok(()),
@@ -89,16 +125,16 @@ impl Writer {
         // Perfetto sorts by time, which must not reorder one CPU's events.
         let at = Moment { cpu, time: step.time.max(self.cpus[cpu].seen) };
         match step.what {
-            What::Switch { ref prev, tgid, state, in_kernel, ref next, .. } => {
+            What::Switch(Switch { ref prev, tgid, state, ref next, .. }) => {
                 if let Some(tgid @ 1..) = tgid
                     && prev.tid != IDLE
                 {
                     self.threads.place(prev.tid, tgid, at, sink)?;
                 }
-                self.recorded_switch(at, Leaving { task: prev, state, in_kernel }, next);
+                self.recorded_switch(at, Leaving::new(prev, state), next);
                 sink.exported.switches += 1;
             }
-            What::Wake { phase, ref task, target, context, by, ref by_comm, .. } => {
+            What::Wake(Wake { phase, ref task, target, context, by, ref by_comm }) => {
                 let waker = self.waker(at, by, by_comm);
                 if let Some(at) = self.wake(at, phase, task) {
                     let Cpu { running, left_by, .. } = self.cpus[cpu];
@@ -113,11 +149,11 @@ impl Writer {
             }
             What::Fork { child, .. } => self.threads.fork(child),
             What::Exec { tid, old_tid, .. } => self.exec(at, tid, old_tid),
-            What::Lost(_) => {
+            What::Loss(_) => {
                 self.end_run(cpu);
                 self.bundles.mark_loss(cpu);
             }
-            What::Restart => {}
+            _ => {}
         }
         self.threads.settle(&mut self.bundles, sink)?;
         self.bundles.send_if_full(cpu, sink)

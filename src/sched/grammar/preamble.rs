@@ -61,7 +61,8 @@ fn trace_cmd_cpus(line: &[u8]) -> Parsed<'_, Statement> {
     let (rest, file) = opt(file_name).run(line)?;
     let (rest, (cpus, ())) =
         (preceded(blanks(), field("cpus=", unsigned())), end_of_line).run(rest)?;
-    Ok((rest, Statement { cpus: Some(cpus), overwritten: None, names_a_file: file.is_some() }))
+    // trace-cmd reports each loss where it happened, that of a CPU's first events too.
+    Ok((rest, Statement { cpus: Some(cpus), overwritten: Some(0), names_a_file: file.is_some() }))
 }
 
 /// `host.dat:`
@@ -83,7 +84,7 @@ mod tests {
             ("# entries-in-buffer/entries-written: 0/0   #P:8", Some(8), None),
             ("# latency: 0 us, #7/7, CPU#0 | (M:desktop VP:0, KP:0 #P:4)", Some(4), Some(0)),
             ("# nrcpus online : 4", Some(4), None),
-            ("cpus=48\r", Some(48), None),
+            ("cpus=48\r", Some(48), Some(0)),
             ("# tracer: nop", None, None),
         ] {
             let expected = Statement { cpus, overwritten, names_a_file: false };

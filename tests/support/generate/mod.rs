@@ -1,6 +1,7 @@
 //! Seeded writers of every format, for tests and benchmarks. Each makes about `bytes` bytes.
 
 pub mod clog;
+pub mod machine;
 pub mod mpi;
 pub mod sched;
 pub mod slog;

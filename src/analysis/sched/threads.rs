@@ -1,0 +1,116 @@
+//! The table of the threads that are alive.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::interval::Thread;
+use super::live::Live;
+use super::step::Task;
+use crate::name::Name;
+
+/// How many recently used threads can be found without hashing.
+const HINTS: usize = 1024;
+
+/// A thread id, or for an idle task a negative number made from its CPU.
+pub(super) type Key = i64;
+
+pub(super) fn key(tid: i32, cpu: Option<u32>) -> Option<Key> {
+    if tid == 0 { cpu.map(|cpu| -1 - Key::from(cpu)) } else { Some(tid.into()) }
+}
+
+struct Entry {
+    key: Key,
+    live: Live,
+}
+
+pub(super) struct Threads {
+    entries: Vec<Entry>,
+    indexes: HashMap<Key, u32>,
+    /// By the low bits of a key, where its entry was last found. A hint may be out of date.
+    hints: Box<[u32; HINTS]>,
+    /// How many threads there have been, in all recordings.
+    seen: u64,
+    pub(super) recording: u32,
+}
+
+impl Default for Threads {
+    fn default() -> Self {
+        Self {
+            entries: vec![],
+            indexes: HashMap::default(),
+            hints: Box::new([0; HINTS]),
+            seen: 0,
+            recording: 0,
+        }
+    }
+}
+
+impl Threads {
+    pub(super) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(super) fn all(&mut self) -> impl Iterator<Item = &mut Live> {
+        self.entries.iter_mut().map(|entry| &mut entry.live)
+    }
+
+    pub(super) fn find(&mut self, key: Key) -> Option<&mut Live> {
+        self.indexes.get(&key).map(|&index| &mut self.entries[index as usize].live)
+    }
+
+    /// The thread, which is new if it was not live.
+    #[inline]
+    pub(super) fn get(&mut self, key: Key, comm: &Name) -> &mut Live {
+        let mut index = self.hints[key as usize % HINTS] as usize;
+        if self.entries.get(index).is_none_or(|entry| entry.key != key) {
+            index = self.look_up(key, comm);
+        }
+        &mut self.entries[index].live
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, key: Key, comm: &Name) -> usize {
+        if !self.indexes.contains_key(&key) {
+            let (id, recording) = (self.seen, self.recording);
+            self.seen += 1;
+            self.insert(
+                key,
+                Live::new(Thread { id, tid: key.max(0) as i32, comm: comm.clone(), recording }),
+            );
+        }
+        self.hints[key as usize % HINTS] = self.indexes[&key];
+        self.indexes[&key] as usize
+    }
+
+    /// As `get`, with the name and priority brought up to date.
+    #[inline(always)]
+    pub(super) fn update(&mut self, key: Key, task: &Task) -> &mut Live {
+        let live = self.get(key, &task.comm);
+        if !live.thread.comm.is_same(&task.comm) {
+            Arc::make_mut(&mut live.thread).comm = task.comm.clone();
+        }
+        live.prio = task.prio;
+        live
+    }
+
+    /// Adds a thread whose key is not in use.
+    pub(super) fn insert(&mut self, key: Key, live: Live) {
+        self.indexes.insert(key, self.entries.len() as u32);
+        self.entries.push(Entry { key, live });
+    }
+
+    pub(super) fn remove(&mut self, key: Key) -> Option<Live> {
+        let index = self.indexes.remove(&key)?;
+        let removed = self.entries.swap_remove(index as usize);
+        if let Some(moved) = self.entries.get(index as usize) {
+            self.indexes.insert(moved.key, index);
+        }
+        Some(removed.live)
+    }
+
+    pub(super) fn remove_all(&mut self) -> Vec<Live> {
+        self.indexes = HashMap::default();
+        std::mem::take(&mut self.entries).into_iter().map(|entry| entry.live).collect()
+    }
+}
