@@ -70,8 +70,13 @@ impl<S: Read + ?Sized> Lines<S> {
         self.advance(1, self.whole - end);
     }
 
-    /// Reads until the text has at least one more line.
-    pub(crate) fn more(&mut self) -> More {
+    /// Reads until the text has at least one more line. The only error is that the source would
+    /// block. Nothing is consumed by it, and the call can be made again.
+    pub(crate) fn more(&mut self) -> Result<More, Error> {
+        Ok(self.read_more())
+    }
+
+    fn read_more(&mut self) -> More {
         while self.skipping && !self.input.peek(1).is_empty() {
             let feed = memchr::memchr(b'\n', self.input.held());
             self.input.consume(feed.map_or(self.input.held().len(), |feed| feed + 1));
@@ -106,7 +111,7 @@ impl<S: Read + ?Sized> Lines<S> {
         if self.whole > 0 {
             return Ok(());
         }
-        match self.more() {
+        match self.more().map_err(Some)? {
             More::Lines => Ok(()),
             More::Full => {
                 self.skipping = true;

@@ -3,34 +3,16 @@
 //! Start from [`SchedReader`] for a file, or [`parse_sched_switch`] for one line.
 
 mod event;
-mod fields;
-mod flags;
-mod grammar;
-mod join;
-mod line;
-mod page;
-mod payload;
 mod reader;
-mod recording;
-mod scanner;
 mod split;
-mod stack;
-mod state;
-mod time;
-mod unescape;
+mod text;
 
-pub use event::{Event, EventKind, OtherEvent, SwitchEvent};
-pub use fields::Fields;
-pub use flags::{Context, Flags};
-pub use line::parse_sched_switch;
-pub use payload::{
-    BlockedReason, Lost, MigrateTask, ProcessExec, ProcessExit, ProcessFork, SchedSwitch,
-    StatRuntime, TaskRename, Wakeup,
+pub use event::{
+    BlockedReason, Context, Event, EventKind, Fields, Flags, Frame, Frames, Lost, MigrateTask,
+    OtherEvent, ProcessExec, ProcessExit, ProcessFork, Recording, SchedSwitch, Stack, StatRuntime,
+    StateKind, SwitchEvent, TaskRename, TaskState, Timestamp, Wakeup,
 };
 pub use reader::{Events, IntoEvents, IntoSwitches, SchedReader, Switches};
-pub use recording::Recording;
 #[cfg(feature = "rayon")]
 pub(crate) use split::TextFile;
-pub use stack::{Frame, Frames, Stack};
-pub use state::{StateKind, TaskState};
-pub use time::Timestamp;
+pub use text::parse_sched_switch;

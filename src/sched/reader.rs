@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::page::Page;
-use super::scanner::Scanner;
+use super::text::Scanner;
+use super::text::wrapper::page::Page;
 use super::{Event, EventKind, SwitchEvent};
 use crate::error::Result;
 use crate::input::{Decoded, Input, Lines, Origin, Progress};

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::SchedReader;
-use super::page::{self, Page};
+use super::text::wrapper::page::{self, Page};
 use crate::error::Result;
 use crate::input::{Input, Lines, Origin, Raw};
 use crate::split::Split;

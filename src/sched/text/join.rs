@@ -6,8 +6,8 @@
 use bstr::ByteSlice;
 
 use super::grammar::{COMM_BYTES, Dialect, any_record};
-use super::{Event, EventKind};
 use crate::name::Name;
+use crate::sched::event::{Event, EventKind};
 
 /// A switch has three names, and each can be all line feeds.
 pub(super) const MAX_LINES: u64 = 3 * COMM_BYTES as u64 + 1;

@@ -37,12 +37,12 @@ pub enum Context {
 impl Flags {
     /// The first `len` of `letters`, for a `len` from 1 to 8.
     #[inline(always)]
-    pub(super) fn new(letters: [u8; 8], len: usize) -> Option<Self> {
+    pub(crate) fn new(letters: [u8; 8], len: usize) -> Option<Self> {
         NonZeroU64::new(u64::from_le_bytes(letters) & (u64::MAX >> (64 - 8 * len))).map(Self)
     }
 
     /// From the kernel's flag byte, which `trace-cmd report -R` prints. It has no depths.
-    pub(super) fn from_bits(bits: u64) -> Option<Self> {
+    pub(crate) fn from_bits(bits: u64) -> Option<Self> {
         const IRQS_OFF: u64 = 0x01;
         const NEED_RESCHED: u64 = 0x04;
         const HARDIRQ: u64 = 0x08;

@@ -5,10 +5,10 @@ use std::io::{self, Read};
 use bstr::ByteSlice;
 use memchr::memmem;
 
-use super::grammar::dialect;
 use crate::error::ErrorKind;
 use crate::format::Format;
 use crate::input::{Input, MAX_RECORD_BYTES};
+use crate::sched::text::grammar::dialect;
 
 /// What opens a block of data in a page. The viewer's script has the same words, but never at the
 /// start of a line.
@@ -19,7 +19,7 @@ const JSON_KEY: &str = "\"systemTraceEvents\"";
 
 /// Text, less whatever is wrapped round its trace. A page keeps its line numbers, because each line
 /// that is left out becomes a blank one.
-pub(super) struct Page<S> {
+pub(in crate::sched) struct Page<S> {
     place: Place,
     /// Whether the wrapper has held a trace so far.
     found: bool,
@@ -70,17 +70,17 @@ impl Place {
 }
 
 /// Whether a file that starts with `head` is scheduler text with no wrapper.
-pub(super) fn is_plain(head: &[u8]) -> bool {
+pub(in crate::sched) fn is_plain(head: &[u8]) -> bool {
     matches!(Place::of(head), Ok(Place::Plain))
 }
 
 impl<S: Read> Page<S> {
-    pub(super) fn new(input: Input<S>) -> Self {
+    pub(in crate::sched) fn new(input: Input<S>) -> Self {
         Self { place: Place::Start, found: false, mid_line: false, out: vec![], given: 0, input }
     }
 
     /// For text that is known to have no wrapper.
-    pub(super) fn plain(input: Input<S>) -> Self {
+    pub(in crate::sched) fn plain(input: Input<S>) -> Self {
         Self { place: Place::Plain, ..Self::new(input) }
     }
 

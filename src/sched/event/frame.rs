@@ -1,62 +1,40 @@
-//! The lines of a call stack.
+//! One frame of a call stack, and how each tool prints it.
 
-use bstr::ByteSlice;
+use bstr::{BStr, ByteSlice};
 
-use super::header::{Dialect, dialect};
-use crate::parse::scan::Word;
 use crate::parse::text::hex;
-use crate::sched::{EventKind, Frame};
 
-/// How the frames under a record are marked.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::sched) enum FrameStyle {
-    /// perf's start with a tab.
-    Tab,
-    /// ftrace's start with `=>`.
-    Arrow,
+/// One frame of a [`Stack`](super::Stack). What the line does not say, or calls `[unknown]`, is `None`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Frame<'a> {
+    /// The address of the instruction.
+    pub address: Option<u64>,
+    /// The function.
+    pub symbol: Option<&'a BStr>,
+    /// Bytes from the start of the function, or of the module if there is no function.
+    pub offset: Option<u64>,
+    /// The executable, library or kernel module.
+    pub module: Option<&'a BStr>,
 }
 
-impl FrameStyle {
-    /// The style of the frames that may follow a record, if any may.
-    #[inline(always)]
-    pub(in crate::sched) fn after(dialect: Dialect, kind: Option<&EventKind>) -> Option<Self> {
-        match (dialect, kind) {
-            (Dialect::Perf | Dialect::SparsePerf, _) => Some(Self::Tab),
-            (_, Some(EventKind::Stack)) => Some(Self::Arrow),
-            _ => None,
-        }
-    }
-
-    /// Whether the text after a record shows at once that it has no stack. perf pads a name only then.
-    #[inline(always)]
-    pub(in crate::sched) fn is_absent(self, input: &[u8]) -> bool {
-        self == Self::Tab && input.starts_with(b" ")
-    }
-
-    /// Whether the first line is a frame. A task's name can start as one does.
-    #[inline(always)]
-    pub(in crate::sched) fn starts(self, input: &[u8]) -> bool {
-        match (self, input) {
-            (Self::Tab, [b'\t', rest @ ..]) => has_address(rest) || dialect(input).is_none(),
-            (Self::Arrow, [b' ', b'=', b'>', ..] | [b'=', b'>', ..]) => dialect(input).is_none(),
-            _ => false,
-        }
+impl<'a> Frame<'a> {
+    fn known(text: &'a [u8]) -> Option<&'a BStr> {
+        (!matches!(text, b"" | b"[unknown]" | b"??")).then(|| text.as_bstr())
     }
 }
 
-/// Whether `input` starts with an address, right-aligned in 16, and a space. No header does.
-#[inline(always)]
-fn has_address(input: &[u8]) -> bool {
-    let word = Word::first(input);
-    let digits = word.within(b'0', b'9') | word.within(b'a', b'f');
-    let padding = word.is(b' ');
-    let is_aligned = padding & (padding + 1) == 0 && digits | padding == 0xffff && digits != 0;
-    // An empty name leaves only blanks ahead of the thread id, but then a CPU or a time follows.
-    is_aligned
-        && match input.get(16..) {
-            Some([b' ', b' ' | b'0'..=b'9', ..] | [b' ', b'[', b'0'..=b'9', ..]) => false,
-            rest => matches!(rest, Some([b' ', ..])),
-        }
+#[cfg(feature = "serde")]
+impl serde::Serialize for Frame<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+        let mut frame = serializer.serialize_struct("Frame", 4)?;
+        frame.serialize_field("address", &self.address)?;
+        frame.serialize_field("symbol", &self.symbol.map(|text| text.to_str_lossy()))?;
+        frame.serialize_field("offset", &self.offset)?;
+        frame.serialize_field("module", &self.module.map(|text| text.to_str_lossy()))?;
+        frame.end()
+    }
 }
 
 /// One trimmed line of a stack:
@@ -66,7 +44,7 @@ fn has_address(input: &[u8]) -> bool {
 /// => do_exit+0x9/0xb20 [module] <ffffffff810a1cdd>
 /// => kernel_clone (ffffffff810a1cdd)
 /// ```
-pub(in crate::sched) fn frame(line: &[u8]) -> Frame<'_> {
+pub(super) fn frame(line: &[u8]) -> Frame<'_> {
     let mut frame = Frame::default();
     let mut text = line;
     if let Some(rest) = line.strip_prefix(b"=>") {

@@ -3,16 +3,17 @@
 use std::str::FromStr;
 
 use super::grammar::{any_record, dialect, labelled_switch, lost, state};
-use super::{Event, EventKind, SchedSwitch, TaskState, join};
+use super::join;
 use crate::error::{Error, ErrorKind, Result};
 use crate::parse::pace::Pace::Thorough;
 use crate::parse::text::end_of_line;
 use crate::parse::{Mismatch, Rule};
+use crate::sched::event::{Event, EventKind, SchedSwitch, TaskState};
 
 /// Parses one `sched_switch`, in any form, with no allocation.
 ///
 /// `text` is a bare payload, one led by `sched_switch: ` or `sched:sched_switch: `, or a whole
-/// trace line. For a file, use [`SchedReader`](super::SchedReader).
+/// trace line. For a file, use [`SchedReader`](crate::SchedReader).
 ///
 /// ```
 /// let switch = tracenom::parse_sched_switch("Web Content:320 [120] R+ ==> kworker/u8:2:217 [-1]")?;

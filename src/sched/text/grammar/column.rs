@@ -3,7 +3,7 @@
 use crate::parse::pace::{POWERS_OF_TEN, Pace};
 use crate::parse::text::between;
 use crate::parse::{Rule, expected, inlined};
-use crate::sched::time::NANOS_PER_SECOND;
+use crate::sched::event::NANOS_PER_SECOND;
 use crate::sched::{Flags, Timestamp};
 
 /// `[002]`

@@ -56,7 +56,7 @@ pub enum StateKind {
 
 impl TaskState {
     #[inline(always)]
-    pub(super) fn new(text: Name, compact: bool) -> Self {
+    pub(crate) fn new(text: Name, compact: bool) -> Self {
         Self { text, compact }
     }
 
@@ -143,7 +143,7 @@ impl TaskState {
     }
 
     /// Whether the text would mean something else in the kernel's form of a switch.
-    pub(super) fn needs_compact_form(&self) -> bool {
+    pub(crate) fn needs_compact_form(&self) -> bool {
         self.compact && self.kind() != Self::new(self.text.clone(), false).kind()
     }
 }

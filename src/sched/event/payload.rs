@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::TaskState;
+use super::state::TaskState;
 use crate::name::Name;
 
 /// `sched_switch`: one task leaves a CPU and another takes it.

@@ -6,32 +6,33 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use super::grammar::{
     self, COMM_WIDTH, Dialect, FrameStyle, Memo, any_record, dialect, is_non_event,
 };
-use super::{Event, EventKind, Lost, Recording, Stack, join};
+use super::join;
 use crate::error::Result;
 use crate::input::{Lines, MAX_RECORD_BYTES, More};
 use crate::parse::Mismatch;
 use crate::parse::text::first_line;
+use crate::sched::event::{Event, EventKind, Lost, Recording, Stack};
 
 const NO_EVENTS: &str = "this is not a scheduler trace: no line of it is an event";
 
-/// The state of a [`SchedReader`](super::SchedReader).
+/// The state of a [`SchedReader`](crate::SchedReader).
 ///
 /// The source comes last and may be unsized, so that the rare paths are compiled once, for `dyn Read`.
-pub(super) struct Scanner<S: ?Sized> {
+pub(in crate::sched) struct Scanner<S: ?Sized> {
     /// The dialect of the last record.
     dialect: Dialect,
     memo: Memo,
     /// Records that start at this offset or later belong to the next split.
-    pub(super) end: u64,
+    pub(in crate::sched) end: u64,
     /// The next lines are the rest of a stack that was refused.
     refused_frames: Option<FrameStyle>,
     /// What a header has said since the last item.
     recording: Option<Recording>,
-    pub(super) lines: Lines<S>,
+    pub(in crate::sched) lines: Lines<S>,
 }
 
 impl<S> Scanner<S> {
-    pub(super) fn new(lines: Lines<S>) -> Self {
+    pub(in crate::sched) fn new(lines: Lines<S>) -> Self {
         Self {
             dialect: Dialect::Ftrace,
             memo: Memo::new(),
@@ -48,7 +49,7 @@ impl<S: Read> Scanner<S> {
     ///
     /// Unless `ALL` is set it is the next switch, with only its line, time, CPU and payload.
     #[inline(always)]
-    pub(super) fn read<const ALL: bool>(&mut self, event: &mut Event) -> Result<bool> {
+    pub(in crate::sched) fn read<const ALL: bool>(&mut self, event: &mut Event) -> Result<bool> {
         while self.lines.input.offset() < self.end {
             let (text, dialect) = (self.lines.text(), self.dialect);
             event.line = self.lines.number();
@@ -79,7 +80,7 @@ impl<S: Read> Scanner<S> {
     }
 
     #[inline(always)]
-    pub(super) fn erased(&mut self) -> &mut Scanner<dyn Read + '_> {
+    pub(in crate::sched) fn erased(&mut self) -> &mut Scanner<dyn Read + '_> {
         self
     }
 }
@@ -114,7 +115,7 @@ impl Scanner<dyn Read + '_> {
         loop {
             let rest = &self.lines.text()[end..];
             if rest.is_empty() {
-                match self.lines.more() {
+                match self.lines.more()? {
                     More::Lines => continue,
                     More::Full if frames_end > MAX_RECORD_BYTES / 2 && frames_end > len => {
                         let error = self.lines.too_long();
@@ -214,8 +215,15 @@ impl Scanner<dyn Read + '_> {
         for lines in 2..=join::MAX_LINES {
             // Without a header so far, these lines can only be the start of a padded name.
             let most = if has_header { join::MAX_BYTES } else { 2 * COMM_WIDTH };
-            if end > most || (end >= self.lines.text().len() && self.lines.more() != More::Lines) {
+            if end > most {
                 return None;
+            }
+            if end >= self.lines.text().len() {
+                match self.lines.more() {
+                    Ok(More::Lines) => {}
+                    Ok(_) => return None,
+                    Err(error) => return Some(Err(error)),
+                }
             }
             let text = self.lines.text();
             let is_header = dialect(&text[end..]).is_some();
@@ -261,7 +269,7 @@ impl Scanner<dyn Read + '_> {
     }
 
     /// Skips to the next line that has a header, and gives its offset unless that is past `end`.
-    pub(super) fn skip_to_header(&mut self, end: u64) -> Result<Option<u64>> {
+    pub(in crate::sched) fn skip_to_header(&mut self, end: u64) -> Result<Option<u64>> {
         while self.lines.input.offset() <= end {
             match self.lines.require_line(NO_EVENTS) {
                 Ok(()) if dialect(self.lines.text()).is_some() => {

@@ -10,7 +10,7 @@ use bstr::{BStr, ByteSlice};
 pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
-    pub(super) fn new(payload: &'a [u8]) -> Self {
+    pub(crate) fn new(payload: &'a [u8]) -> Self {
         Self(payload)
     }
 

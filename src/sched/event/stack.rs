@@ -3,9 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use bstr::{BStr, ByteSlice};
-
-use super::grammar::frame;
+use super::frame::{Frame, frame};
 
 /// A call stack, innermost frame first. It may be empty.
 ///
@@ -20,20 +18,6 @@ use super::grammar::frame;
 /// ```
 #[derive(Clone, Default)]
 pub struct Stack(Box<[u8]>);
-
-/// One frame of a [`Stack`]. What the line does not say, or calls `[unknown]`, is `None`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Frame<'a> {
-    /// The address of the instruction.
-    pub address: Option<u64>,
-    /// The function.
-    pub symbol: Option<&'a BStr>,
-    /// Bytes from the start of the function, or of the module if there is no function.
-    pub offset: Option<u64>,
-    /// The executable, library or kernel module.
-    pub module: Option<&'a BStr>,
-}
 
 /// The iterator of [`Stack::frames`].
 #[derive(Clone, Debug)]
@@ -93,29 +77,10 @@ impl fmt::Debug for Stack {
     }
 }
 
-impl<'a> Frame<'a> {
-    pub(super) fn known(text: &'a [u8]) -> Option<&'a BStr> {
-        (!matches!(text, b"" | b"[unknown]" | b"??")).then(|| text.as_bstr())
-    }
-}
-
 #[cfg(feature = "serde")]
 impl serde::Serialize for Stack {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let frames: Vec<_> = self.frames().collect();
         frames.serialize(serializer)
-    }
-}
-
-#[cfg(feature = "serde")]
-impl serde::Serialize for Frame<'_> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        use serde::ser::SerializeStruct;
-        let mut frame = serializer.serialize_struct("Frame", 4)?;
-        frame.serialize_field("address", &self.address)?;
-        frame.serialize_field("symbol", &self.symbol.map(|text| text.to_str_lossy()))?;
-        frame.serialize_field("offset", &self.offset)?;
-        frame.serialize_field("module", &self.module.map(|text| text.to_str_lossy()))?;
-        frame.end()
     }
 }

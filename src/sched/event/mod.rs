@@ -1,0 +1,30 @@
+//! The items of a scheduler trace, whatever its source.
+
+mod fields;
+mod flags;
+mod frame;
+mod item;
+mod kind;
+mod other;
+mod payload;
+mod recording;
+mod stack;
+mod state;
+mod time;
+
+pub use self::fields::Fields;
+pub use self::flags::{Context, Flags};
+pub use self::frame::Frame;
+pub use self::item::{Event, SwitchEvent};
+pub use self::kind::EventKind;
+pub(crate) use self::kind::typed_events;
+pub use self::other::OtherEvent;
+pub use self::payload::{
+    BlockedReason, Lost, MigrateTask, ProcessExec, ProcessExit, ProcessFork, SchedSwitch,
+    StatRuntime, TaskRename, Wakeup,
+};
+pub use self::recording::Recording;
+pub use self::stack::{Frames, Stack};
+pub use self::state::{StateKind, TaskState};
+pub(crate) use self::time::NANOS_PER_SECOND;
+pub use self::time::Timestamp;

@@ -1,0 +1,77 @@
+//! Events that have no payload type.
+
+use std::fmt;
+
+use bstr::{BStr, ByteSlice};
+
+use crate::name::Name;
+
+/// An event that has no type of its own.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct OtherEvent {
+    /// `[SUBSYSTEM:]NAME`.
+    label: Name<32>,
+    payload: Name<64>,
+}
+
+impl OtherEvent {
+    #[inline(always)]
+    pub(crate) fn new(label: Name<32>, payload: Name<64>) -> Self {
+        Self { label, payload }
+    }
+
+    /// The name as printed, with no subsystem: `block_rq_issue`, `cycles:ppp`, `sys_kill`.
+    ///
+    /// Lines that print no name get the kernel's: `function`, `funcgraph_entry`, `funcgraph_exit`
+    /// and `print`.
+    pub fn name(&self) -> &BStr {
+        split_label(&self.label).1.as_bstr()
+    }
+
+    /// The name as printed, with any subsystem.
+    #[inline]
+    pub(crate) fn label(&self) -> &BStr {
+        &self.label
+    }
+
+    /// The subsystem, which only perf prints: `block`.
+    pub fn subsystem(&self) -> Option<&BStr> {
+        split_label(&self.label).0.map(BStr::new)
+    }
+
+    /// The text after the name, trimmed.
+    pub fn payload(&self) -> &BStr {
+        &self.payload
+    }
+}
+
+/// Splits `block:block_rq_issue`, but not `cycles:ppp`, whose second part is perf's modifiers.
+fn split_label(label: &[u8]) -> (Option<&[u8]>, &[u8]) {
+    const MODIFIERS: &[u8] = b"ukhIGHpPSDWebR";
+    match label.split_once_str(":") {
+        Some((subsystem, name)) if !name.iter().all(|letter| MODIFIERS.contains(letter)) => {
+            (Some(subsystem), name)
+        }
+        _ => (None, label),
+    }
+}
+
+impl fmt::Debug for OtherEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut event = f.debug_struct("OtherEvent");
+        event.field("subsystem", &self.subsystem()).field("name", &self.name());
+        event.field("payload", &self.payload).finish()
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for OtherEvent {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+        let mut event = serializer.serialize_struct("OtherEvent", 3)?;
+        event.serialize_field("event", &self.name().to_str_lossy())?;
+        event.serialize_field("subsystem", &self.subsystem().map(|name| name.to_str_lossy()))?;
+        event.serialize_field("payload", &self.payload)?;
+        event.end()
+    }
+}

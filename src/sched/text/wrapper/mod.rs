@@ -1,0 +1,4 @@
+//! The trace inside a systrace page or a JSON file.
+
+pub(in crate::sched) mod page;
+mod unescape;
