@@ -3,8 +3,9 @@
 use byteorder::ByteOrder;
 use nom::{Err, Needed};
 
+use super::mismatch::{Parsed, expected};
+use super::rule::{Rule, inlined};
 use super::scan::position;
-use super::{Parsed, Rule, expected, inlined};
 use crate::name::Name;
 
 /// A number that is stored in a fixed number of bytes.
@@ -16,7 +17,7 @@ pub(crate) trait Number: Sized {
 macro_rules! numbers {
     ($($number:ty: $read:expr),*) => {$(
         impl Number for $number {
-            #[inline(always)]
+            #[inline]
             fn read<O: ByteOrder>(bytes: &[u8]) -> Self {
                 $read(bytes)
             }
@@ -31,7 +32,7 @@ numbers!(
 );
 
 /// The next `len` bytes.
-#[inline(always)]
+#[inline]
 pub(crate) fn take<'a>(len: usize) -> impl Rule<'a, &'a [u8]> {
     inlined!(|input| match input.split_at_checked(len) {
         Some((bytes, rest)) => Ok((rest, bytes)),
@@ -40,7 +41,7 @@ pub(crate) fn take<'a>(len: usize) -> impl Rule<'a, &'a [u8]> {
 }
 
 /// A number in byte order `O`.
-#[inline(always)]
+#[inline]
 pub(crate) fn number<'a, O: ByteOrder, T: Number>() -> impl Rule<'a, T> {
     inlined!(|input| {
         let (rest, bytes) = take(T::SIZE).run(input)?;
@@ -49,13 +50,13 @@ pub(crate) fn number<'a, O: ByteOrder, T: Number>() -> impl Rule<'a, T> {
 }
 
 /// A big-endian number.
-#[inline(always)]
+#[inline]
 pub(crate) fn be<'a, T: Number>() -> impl Rule<'a, T> {
     number::<byteorder::BigEndian, T>()
 }
 
 /// `parser` over the next `size` bytes. With the size checked once, its leaves need no check.
-#[inline(always)]
+#[inline]
 pub(crate) fn sized<'a, T>(size: usize, mut parser: impl Rule<'a, T>) -> impl Rule<'a, T> {
     inlined!(|input| {
         let (rest, _) = take(size).run(input)?;
@@ -64,7 +65,7 @@ pub(crate) fn sized<'a, T>(size: usize, mut parser: impl Rule<'a, T>) -> impl Ru
 }
 
 /// A field of `width` bytes that holds a C string. Writers leave stale bytes after the NUL.
-#[inline(always)]
+#[inline]
 pub(crate) fn c_string<'a, const N: usize>(width: usize) -> impl Rule<'a, Name<N>> {
     inlined!(|input| {
         let (rest, field) = take(width).run(input)?;
@@ -73,7 +74,7 @@ pub(crate) fn c_string<'a, const N: usize>(width: usize) -> impl Rule<'a, Name<N
 }
 
 /// A big-endian count of type `C`.
-#[inline(always)]
+#[inline]
 pub(crate) fn count<'a, C: Number + TryInto<usize>>() -> impl Rule<'a, usize> {
     inlined!(|input| {
         let (rest, count) = be::<C>().run(input)?;

@@ -1,42 +1,68 @@
-//! The leaf parsers that scan text, at two paces.
+//! The leaf parsers that scan text, at each pace.
 //!
-//! A grammar that takes a [`Pace`] is written once and compiled twice. At the quick pace each leaf
-//! gives up where it would need a loop or a call, which leaves straight code with no bounds checks.
-//! The caller then tries again at the thorough pace. Whatever parses quickly parses the same way
-//! thoroughly.
+//! A grammar that takes a [`Pace`] is written once and compiled for each pace that it is called at.
+//! At a quick pace each leaf gives up where it would need a loop or a call, which leaves straight
+//! code with no bounds checks. The caller then tries again at the thorough pace. Whatever parses
+//! quickly parses the same way thoroughly.
 
 use nom::Err;
 
+use super::digits::{Digits, POWERS_OF_TEN, many_digits};
+use super::mismatch::{Mismatch, Parsed, expected};
+use super::rule::{Rule, inlined};
 use super::scan::{WORD, Word, position, window};
-use super::text::Span;
-use super::{Mismatch, Parsed, Rule, expected, inlined};
+use super::span::Span;
 use crate::name::Name;
 
-/// How hard a leaf tries.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pace {
-    Quick,
-    /// As quick, for text whose numbers are all printed as `0xec (236)`.
-    QuickHex,
-    Thorough,
+/// Gives up on anything unusual.
+#[derive(Clone, Copy)]
+pub(crate) struct Quick;
+
+/// As [`Quick`], for text whose numbers are all printed as `0xec (236)`.
+#[derive(Clone, Copy)]
+pub(crate) struct QuickHex;
+
+/// Loops and backtracks as far as it takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Thorough;
+
+impl Pace for Quick {}
+
+impl Pace for QuickHex {
+    const IS_HEX: bool = true;
+}
+
+impl Pace for Thorough {
+    const IS_THOROUGH: bool = true;
 }
 
 /// The result of a step that takes no input.
 pub(crate) type Tried<T> = Result<T, Err<Mismatch>>;
 
-impl Pace {
-    /// Fails at the quick pace. What follows it is compiled only for the thorough one.
-    #[inline(always)]
-    pub(crate) fn slow_down(self) -> Tried<()> {
-        match self {
-            Self::Quick | Self::QuickHex => expected("", &[]).map(|(_, ())| ()),
-            Self::Thorough => Ok(()),
-        }
+/// How hard a leaf tries. It is a type, so that the code for one pace holds nothing of the others.
+pub(crate) trait Pace: Copy + 'static {
+    const IS_THOROUGH: bool = false;
+    const IS_HEX: bool = false;
+
+    #[inline]
+    fn is_thorough(self) -> bool {
+        Self::IS_THOROUGH
+    }
+
+    #[inline]
+    fn is_hex(self) -> bool {
+        Self::IS_HEX
+    }
+
+    /// Fails at a quick pace. What follows it is compiled only for the thorough one.
+    #[inline]
+    fn slow_down(self) -> Tried<()> {
+        if Self::IS_THOROUGH { Ok(()) } else { expected("", &[]).map(|(_, ())| ()) }
     }
 
     /// The first `N` bytes. The end of the input reads as line feeds.
-    #[inline(always)]
-    pub(crate) fn window<const N: usize>(self, input: &[u8]) -> Tried<[u8; N]> {
+    #[inline]
+    fn window<const N: usize>(self, input: &[u8]) -> Tried<[u8; N]> {
         match input.first_chunk() {
             Some(bytes) => Ok(*bytes),
             None => self.slow_down().map(|()| window(input)),
@@ -44,15 +70,15 @@ impl Pace {
     }
 
     /// The word that starts `offset` bytes into `input`.
-    #[inline(always)]
-    pub(crate) fn word(self, input: &[u8], offset: usize) -> Tried<Word> {
+    #[inline]
+    fn word(self, input: &[u8], offset: usize) -> Tried<Word> {
         Ok(Word::first(&self.window::<WORD>(input.get(offset..).unwrap_or_default())?))
     }
 
     /// The index of the first byte that `stops` picks, or the length of `input`.
     #[inline(always)]
-    pub(crate) fn position(self, input: &[u8], stops: impl Fn(Word) -> u32) -> Tried<usize> {
-        if self == Self::Thorough {
+    fn position(self, input: &[u8], stops: impl Fn(Word) -> u32) -> Tried<usize> {
+        if Self::IS_THOROUGH {
             return Ok(position(input, stops));
         }
         for offset in [0, WORD] {
@@ -63,18 +89,18 @@ impl Pace {
         self.slow_down().map(|()| 0)
     }
 
-    /// Any number of spaces and tabs. At the quick pace a tab is left for the next leaf to fail on.
-    #[inline(always)]
-    pub(crate) fn blanks<'a>(self) -> impl Rule<'a, ()> {
+    /// Any number of spaces and tabs. At a quick pace a tab is left for the next leaf to fail on.
+    #[inline]
+    fn blanks<'a>(self) -> impl Rule<'a, ()> {
         inlined!(|input| {
-            let tabs = |word: Word| if self == Self::Thorough { word.is(b'\t') } else { 0 };
+            let tabs = |word: Word| if Self::IS_THOROUGH { word.is(b'\t') } else { 0 };
             Ok((&input[self.position(input, |word| word.is_not(b' ') & !tabs(word))?..], ()))
         })
     }
 
     /// Everything up to a blank or a control character. It may be empty.
-    #[inline(always)]
-    pub(crate) fn token<'a>(self) -> impl Rule<'a, Span<'a>> {
+    #[inline]
+    fn token<'a>(self) -> impl Rule<'a, Span<'a>> {
         inlined!(|input| {
             let len = self.position(input, |word| word.within(0, b' '))?;
             Ok((&input[len..], Span { from: input, len }))
@@ -82,8 +108,8 @@ impl Pace {
     }
 
     /// Hexadecimal digits, as the kernel prints them. There may be none.
-    #[inline(always)]
-    pub(crate) fn hex_digits<'a>(self) -> impl Rule<'a, Span<'a>> {
+    #[inline]
+    fn hex_digits<'a>(self) -> impl Rule<'a, Span<'a>> {
         inlined!(|input| {
             let is_other =
                 |word: Word| !(word.within(b'0', b'9') | word.within(b'a', b'f')) & 0xffff;
@@ -93,34 +119,25 @@ impl Pace {
     }
 
     /// Decimal digits: their value, and how many there were.
-    #[inline(always)]
-    pub(crate) fn digits<'a>(self) -> impl Rule<'a, (u64, usize)> {
-        inlined!(|input| {
-            let first = Digits::new(self.window(input)?);
-            if let Some(len) = first.len() {
-                return first.take(input, len);
-            }
-            let second = Digits::new(self.window(&input[8..])?);
-            match second.len() {
-                Some(len) => {
-                    let low = if len == 0 { 0 } else { second.value(len) };
-                    Ok((&input[8 + len..], (first.value(8) * POWERS_OF_TEN[len] + low, 8 + len)))
-                }
-                None => self.slow_down().and_then(|()| many_digits(input)),
-            }
+    #[inline]
+    fn digits<'a>(self) -> impl Rule<'a, (u64, usize)> {
+        inlined!(|input| if Self::IS_THOROUGH {
+            thorough_digits(input)
+        } else {
+            digits(self, input)
         })
     }
 
     /// A decimal number with no sign.
-    #[inline(always)]
-    pub(crate) fn unsigned<'a, T: TryFrom<u64>>(self) -> impl Rule<'a, T> {
+    #[inline]
+    fn unsigned<'a, T: TryFrom<u64>>(self) -> impl Rule<'a, T> {
         inlined!(|input| {
-            let first = Digits::new(self.window(input)?);
-            let (rest, (value, _)) = match first.len() {
-                Some(len) => first.take(input, len)?,
-                // Few numbers in a field of 32 bits have eight digits.
-                None if size_of::<T>() < 8 => self.slow_down().and_then(|()| many_digits(input))?,
-                None => self.digits().run(input)?,
+            // Few numbers in a field of 32 bits have eight digits, so a quick pace leaves those out.
+            let (rest, (value, _)) = if Self::IS_THOROUGH || size_of::<T>() == 8 {
+                self.digits().run(input)?
+            } else {
+                let digits = Digits::new(self.window(input)?);
+                digits.len().map_or(expected("", input), |len| digits.take(input, len))?
             };
             match T::try_from(value) {
                 Ok(value) => Ok((rest, value)),
@@ -130,106 +147,57 @@ impl Pace {
     }
 
     /// The `text` that was found at this pace, which if quick is within one word.
-    #[inline(always)]
-    pub(crate) fn name(self, text: Span<'_>) -> Name {
-        match self {
-            Self::Quick | Self::QuickHex => {
-                Name::within(*text.from.first_chunk().unwrap_or(&[0; WORD]), text.len)
-            }
-            Self::Thorough => text.name(),
+    #[inline]
+    fn name(self, text: Span<'_>) -> Name {
+        if Self::IS_THOROUGH {
+            return text.name();
         }
+        Name::within(*text.from.first_chunk().unwrap_or(&[0; WORD]), text.len)
     }
 
     /// A number that as a rule has `N` digits, such as a padded one. When it has, the processor
     /// can go on to the next field without waiting for this one.
-    #[inline(always)]
-    pub(crate) fn usually<'a, const N: usize, T>(
+    #[inline]
+    fn usually<'a, const N: usize, T>(
         self,
         convert: impl Fn(u64) -> T,
         mut otherwise: impl Rule<'a, T>,
     ) -> impl Rule<'a, T> {
         inlined!(|input| {
-            let digits = Digits::new(self.window(input)?);
-            if digits.others << (56 - 8 * N) == 1 << 63 {
-                return Ok((
-                    &input[N..],
-                    convert(if N <= 4 { digits.short_value(N) } else { digits.value(N) }),
-                ));
+            if !Self::IS_THOROUGH {
+                let digits = Digits::new(self.window(input)?);
+                if digits.has_len(N) {
+                    let value = if N <= 4 { digits.short_value(N) } else { digits.value(N) };
+                    return Ok((&input[N..], convert(value)));
+                }
             }
             otherwise.run(input)
         })
     }
 }
 
-pub(crate) const POWERS_OF_TEN: [u64; 10] =
-    [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
-
-/// Eight bytes, read as digits with no branch on how many there are.
-#[derive(Clone, Copy)]
-struct Digits {
-    values: u64,
-    /// The top bit of the first byte that is no digit. Later bytes are not to be trusted.
-    others: u64,
-}
-
-impl Digits {
-    const BYTES: u64 = 0x0101_0101_0101_0101;
-
-    #[inline(always)]
-    fn new(bytes: [u8; 8]) -> Self {
-        let values = u64::from_le_bytes(bytes) ^ (Self::BYTES * u64::from(b'0'));
-        let others =
-            (values.wrapping_add(Self::BYTES * (0x80 - 10)) | values) & (Self::BYTES * 0x80);
-        Self { values, others }
+#[inline(always)]
+fn digits(pace: impl Pace, input: &[u8]) -> Parsed<'_, (u64, usize)> {
+    let first = Digits::new(pace.window(input)?);
+    if let Some(len) = first.len() {
+        return first.take(input, len);
     }
-
-    /// The number of leading digits, unless it is all eight.
-    #[inline(always)]
-    fn len(self) -> Option<usize> {
-        (self.others != 0).then(|| self.others.trailing_zeros() as usize / 8)
-    }
-
-    /// The value of the first `len` digits, for a `len` from 1 to 8.
-    #[inline(always)]
-    fn value(self, len: usize) -> u64 {
-        let word = self.values << (64 - 8 * len);
-        let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-        // The mask changes nothing, but shows the compiler that the value fits in any field.
-        (fours.wrapping_mul(10_000 << 32 | 1) >> 32) & 0x7ff_ffff
-    }
-
-    /// As [`value`](Self::value), in half the steps, for a `len` up to 4.
-    #[inline(always)]
-    fn short_value(self, len: usize) -> u64 {
-        let word = (self.values as u32) << (32 - 8 * len);
-        let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff;
-        (pairs.wrapping_mul(100 << 16 | 1) >> 16).into()
-    }
-
-    #[inline(always)]
-    fn take(self, input: &[u8], len: usize) -> Parsed<'_, (u64, usize)> {
-        if len == 0 {
-            expected("a number", input)
-        } else {
-            Ok((&input[len..], (self.value(len), len)))
+    let second = Digits::new(pace.window(&input[8..])?);
+    match second.len() {
+        Some(len) => {
+            let low = if len == 0 { 0 } else { second.value(len) };
+            Ok((&input[8 + len..], (first.value(8) * POWERS_OF_TEN[len] + low, 8 + len)))
         }
+        None => pace.slow_down().and_then(|()| many_digits(input)),
     }
 }
 
-#[inline(never)]
-fn many_digits(input: &[u8]) -> Parsed<'_, (u64, usize)> {
-    let len = input.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let push = |value: u64, digit: &u8| value.checked_mul(10)?.checked_add(u64::from(digit - b'0'));
-    match input[..len].iter().try_fold(0, push) {
-        Some(value) => Ok((&input[len..], (value, len))),
-        None => expected("a number that fits in 64 bits", input),
-    }
+fn thorough_digits(input: &[u8]) -> Parsed<'_, (u64, usize)> {
+    digits(Thorough, input)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Pace::{Quick, Thorough};
     use super::*;
 
     #[test]

@@ -7,7 +7,7 @@ use wide::u8x16;
 pub(crate) const WORD: usize = 16;
 
 /// The first `N` bytes of `input`. Its end reads as line feeds.
-#[inline(always)]
+#[inline]
 pub(crate) fn window<const N: usize>(input: &[u8]) -> [u8; N] {
     #[cold]
     fn padded<const N: usize>(input: &[u8]) -> [u8; N] {
@@ -26,27 +26,27 @@ pub(crate) fn window<const N: usize>(input: &[u8]) -> [u8; N] {
 pub(crate) struct Word(u8x16);
 
 impl Word {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn first(input: &[u8]) -> Self {
         Self(u8x16::from_array(window(input)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is(self, byte: u8) -> u32 {
         self.0.simd_eq(u8x16::splat(byte)).to_bitmask()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn equals(self, other: Self) -> u32 {
         self.0.simd_eq(other.0).to_bitmask()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_not(self, byte: u8) -> u32 {
         self.is(byte) ^ 0xffff
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn within(self, low: u8, high: u8) -> u32 {
         let above_low = self.0 - u8x16::splat(low);
         above_low.min(u8x16::splat(high - low)).simd_eq(above_low).to_bitmask()
@@ -54,7 +54,7 @@ impl Word {
 }
 
 /// The index of the first byte that `stops` picks, or the length of `input`.
-#[inline(always)]
+#[inline]
 pub(crate) fn position(input: &[u8], stops: impl Fn(Word) -> u32) -> usize {
     let mut rest = input;
     while let Some((word, after)) = rest.split_first_chunk::<WORD>() {
@@ -66,6 +66,12 @@ pub(crate) fn position(input: &[u8], stops: impl Fn(Word) -> u32) -> usize {
     }
     let mask = stops(Word::first(rest)) | 1 << rest.len();
     input.len() - rest.len() + mask.trailing_zeros() as usize
+}
+
+/// `input` up to its first line feed.
+#[inline]
+pub(crate) fn first_line(input: &[u8]) -> &[u8] {
+    &input[..position(input, |word| word.is(b'\n'))]
 }
 
 #[cfg(test)]

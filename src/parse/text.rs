@@ -5,47 +5,30 @@
 
 use nom::Err;
 
-use super::pace::Pace::Thorough;
+use super::mismatch::{Mismatch, Parsed, expected};
+use super::pace::{Pace, Thorough};
+use super::rule::{Rule, inlined};
+pub(crate) use super::scan::first_line;
 use super::scan::position;
-use super::{Mismatch, Parsed, Rule, expected, inlined};
-use crate::name::Name;
-
-/// Some text, with the input after it still in reach so that it can be copied as whole words.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Span<'a> {
-    pub(crate) from: &'a [u8],
-    pub(crate) len: usize,
-}
-
-impl<'a> Span<'a> {
-    #[inline(always)]
-    pub(crate) fn bytes(self) -> &'a [u8] {
-        &self.from[..self.len]
-    }
-
-    #[inline(always)]
-    pub(crate) fn name<const N: usize>(self) -> Name<N> {
-        Name::prefix(self.from, self.len)
-    }
-}
+pub(crate) use super::span::Span;
 
 /// Exactly `text`.
-#[inline(always)]
+#[inline]
 pub(crate) fn literal<'a>(text: &'static str) -> impl Rule<'a, ()> {
     inlined!(|input| match input.strip_prefix(text.as_bytes()) {
         Some(rest) => Ok((rest, ())),
-        None => Err(Err::Error(Mismatch { left: input.len(), expected: text, verbatim: true })),
+        None => Err(Err::Error(Mismatch::of_literal(text, input))),
     })
 }
 
 /// `key`, then a value.
-#[inline(always)]
+#[inline]
 pub(crate) fn field<'a, T>(key: &'static str, mut value: impl Rule<'a, T>) -> impl Rule<'a, T> {
     inlined!(|input| value.run(literal(key).run(input)?.0))
 }
 
 /// A value between two literals.
-#[inline(always)]
+#[inline]
 pub(crate) fn between<'a, T>(
     open: &'static str,
     value: impl Rule<'a, T>,
@@ -59,7 +42,7 @@ pub(crate) fn between<'a, T>(
 }
 
 /// `key` and a value, if `key` is there. A bad value is an error, not an absence.
-#[inline(always)]
+#[inline]
 pub(crate) fn optional<'a, T>(
     key: &'static str,
     mut value: impl Rule<'a, T>,
@@ -74,31 +57,25 @@ pub(crate) fn optional<'a, T>(
 }
 
 /// `input` without its leading spaces and tabs.
-#[inline(always)]
+#[inline]
 pub(crate) fn skip_blanks(input: &[u8]) -> &[u8] {
     &input[position(input, |word| word.is_not(b' ') & word.is_not(b'\t'))..]
 }
 
 /// Any number of spaces and tabs.
-#[inline(always)]
+#[inline]
 pub(crate) fn blanks<'a>() -> impl Rule<'a, ()> {
     Thorough.blanks()
 }
 
 /// Everything up to a blank or a control character. It may be empty.
-#[inline(always)]
+#[inline]
 pub(crate) fn token<'a>() -> impl Rule<'a, Span<'a>> {
     Thorough.token()
 }
 
-/// `input` up to its first line feed.
-#[inline(always)]
-pub(crate) fn first_line(input: &[u8]) -> &[u8] {
-    &input[..position(input, |word| word.is(b'\n'))]
-}
-
 /// The rest of the line without trailing white space. Steps over the line feed.
-#[inline(always)]
+#[inline]
 pub(crate) fn rest_of_line<'a>() -> impl Rule<'a, Span<'a>> {
     inlined!(|input| {
         let line = first_line(input);
@@ -116,7 +93,7 @@ pub(crate) fn end_of_line(input: &[u8]) -> Parsed<'_, ()> {
 }
 
 /// A decimal number with no sign.
-#[inline(always)]
+#[inline]
 pub(crate) fn unsigned<'a, T: TryFrom<u64>>() -> impl Rule<'a, T> {
     Thorough.unsigned()
 }

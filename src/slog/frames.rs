@@ -11,7 +11,7 @@ use super::{Header, Record, RecordDef};
 use crate::error::{ErrorKind, Result};
 use crate::input::{Fence, Input, Raw};
 use crate::parse::binary::repeat;
-use crate::parse::pace::Pace;
+use crate::parse::pace::{Quick, Thorough};
 
 /// How many slots of the directory are held at a time.
 const SLOTS_HELD: u32 = 1024;
@@ -73,7 +73,7 @@ impl Frames {
         if self.sector.records > 0
             && let Some(window) = input.chunk::<QUICK_BYTES>(self.fence)
             && let Ok((rest, record)) =
-                grammar::record(Pace::Quick, self.has_iaddr, &self.definitions, window)
+                grammar::record(Quick, self.has_iaddr, &self.definitions, window)
         {
             self.sector.records -= 1;
             input.consume(QUICK_BYTES - rest.len());
@@ -122,7 +122,7 @@ impl Frames {
         let (offset, end, has_iaddr) = (input.offset(), self.sector.end, self.has_iaddr);
         self.sector.records -= 1;
         match input.parse("a record", end, |it| {
-            grammar::record(Pace::Thorough, has_iaddr, &self.definitions, it)
+            grammar::record(Thorough, has_iaddr, &self.definitions, it)
         }) {
             Ok(record) if record.end().is_finite() => Ok(record),
             Ok(record) => Err(input.error_at(offset, ErrorKind::bad_time(record.end()))),

@@ -144,7 +144,7 @@ pub(super) const QUICK_BYTES: usize = FIXED_BYTES + 11 + 4 * INLINE_WORDS;
 /// At the quick pace, only one that needs no allocation and whose times are finite.
 #[inline(always)]
 pub(super) fn record<'a>(
-    pace: Pace,
+    pace: impl Pace,
     has_iaddr: bool,
     definitions: &Definitions,
     input: &'a [u8],
@@ -172,7 +172,7 @@ pub(super) fn record<'a>(
         usize::from(assoc_count) + if has_lists(rectype) { 0 } else { arg_count.into() };
     let words = match len.checked_sub(4 * fixed_words) {
         Some(0) => words(pace, body, fixed_words),
-        Some(_) if has_lists(rectype) && pace == Pace::Thorough => {
+        Some(_) if has_lists(rectype) && pace.is_thorough() => {
             with_lists(&body[..len], fixed_words)
         }
         _ => None,
@@ -195,14 +195,14 @@ pub(super) fn record<'a>(
 
 /// The first `count` words. Decoding a fixed number of them is cheaper than a loop that ends early.
 #[inline(always)]
-fn words(pace: Pace, input: &[u8], count: usize) -> Option<Words> {
+fn words(pace: impl Pace, input: &[u8], count: usize) -> Option<Words> {
     let words = input.as_chunks().0;
     match words.first_chunk::<INLINE_WORDS>() {
         Some(words) if count <= INLINE_WORDS => Some(Words::from_buf_and_len(
             std::array::from_fn(|i| u32::from_be_bytes(words[i])),
             count,
         )),
-        _ => (pace == Pace::Thorough).then(|| many_words(&words[..count])),
+        _ => pace.is_thorough().then(|| many_words(&words[..count])),
     }
 }
 

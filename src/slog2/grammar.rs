@@ -7,7 +7,7 @@ use super::drawable::Shape;
 use super::{Category, Drawable, Header, LineMap, Shadow, Summary, Topology, Vertex, Weight};
 use crate::name::Name;
 use crate::parse::binary::{be, count, list, repeat, sized, take};
-use crate::parse::pace::Pace::{self, Thorough};
+use crate::parse::pace::{Pace, Thorough};
 use crate::parse::scan::WORD;
 use crate::parse::text::Span;
 use crate::parse::{Parsed, Rule, expected, inlined};
@@ -154,16 +154,16 @@ pub(super) const QUICK_BYTES: usize = 64;
 /// A tag, then a primitive or a composite. At the quick pace, only one that needs no allocation and
 /// whose times are finite.
 #[inline(always)]
-pub(super) fn drawable(pace: Pace, input: &[u8]) -> Parsed<'_, Drawable> {
+pub(super) fn drawable(pace: impl Pace, input: &[u8]) -> Parsed<'_, Drawable> {
     match be::<u8>().run(input)? {
         (input, 0) => primitive(pace, input),
-        (input, 1) if pace == Thorough => composite(input),
+        (input, 1) if pace.is_thorough() => composite(input),
         _ => expected("the tag of a drawable, 0 or 1", input),
     }
 }
 
 #[inline(always)]
-fn vertex<'a>(pace: Pace) -> impl Rule<'a, Vertex> {
+fn vertex<'a>(pace: impl Pace) -> impl Rule<'a, Vertex> {
     inlined!(|input| {
         let (input, (time, line)) = sized(12, (be::<f64>(), be())).run(input)?;
         if !time.is_finite() {
@@ -175,7 +175,7 @@ fn vertex<'a>(pace: Pace) -> impl Rule<'a, Vertex> {
 
 /// `category info count vertex...`
 #[inline(always)]
-fn primitive(pace: Pace, input: &[u8]) -> Parsed<'_, Drawable> {
+fn primitive(pace: impl Pace, input: &[u8]) -> Parsed<'_, Drawable> {
     let (input, (category, info, count)) = (be(), bytes(), be::<i16>()).run(input)?;
     if info.len > WORD {
         pace.slow_down()?;
@@ -186,7 +186,7 @@ fn primitive(pace: Pace, input: &[u8]) -> Parsed<'_, Drawable> {
             (input, Shape::Two([from, to]))
         }
         1 => vertex(pace).run(input).map(|(input, only)| (input, Shape::One(only)))?,
-        3.. if pace == Thorough => {
+        3.. if pace.is_thorough() => {
             polygon(input, count as usize).map(|(input, all)| (input, Shape::Many(all)))?
         }
         _ => return expected("the vertices of a primitive", input),

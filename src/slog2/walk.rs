@@ -12,7 +12,7 @@ use super::{Drawable, Shadow};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Fence, Input, Raw};
 use crate::parse::Parsed;
-use crate::parse::pace::Pace;
+use crate::parse::pace::{Quick, Thorough};
 
 /// Each search for the next sound node reads the whole directory, so their number is bounded.
 const MAX_SEARCHES: u32 = 64;
@@ -99,7 +99,7 @@ impl Walk {
     ) -> Option<Result<Drawable>> {
         if self.drawables_left > 0
             && let Some(window) = input.chunk::<QUICK_BYTES>(self.fence)
-            && let Ok((rest, drawable)) = grammar::drawable(Pace::Quick, window)
+            && let Ok((rest, drawable)) = grammar::drawable(Quick, window)
         {
             self.drawables_left -= 1;
             input.consume(QUICK_BYTES - rest.len());
@@ -164,7 +164,7 @@ impl Walk {
         if self.drawables_left > 0 {
             self.drawables_left -= 1;
             return self
-                .parse(input, |bytes| grammar::drawable(Pace::Thorough, bytes))
+                .parse(input, |bytes| grammar::drawable(Thorough, bytes))
                 .map(|it| Some(Item::Drawable(it)));
         }
         if self.shadows_left > 0 {

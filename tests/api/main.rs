@@ -21,6 +21,7 @@ mod partial;
 #[cfg(feature = "perfetto")]
 mod perfetto;
 mod profile;
+mod reading;
 mod saved;
 mod slog;
 mod sources;

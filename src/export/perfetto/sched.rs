@@ -12,7 +12,7 @@ use crate::analysis::sched::step::{Phase, Step, Switch, Task, Wake, What};
 use crate::analysis::sched::steps::Steps;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
-use crate::sched::{Context, Event, StateKind};
+use crate::sched::{Event, StateKind};
 
 /// Perfetto refuses a whole file that has a CPU with this number or a higher one.
 const MAX_CPUS: usize = 1024;
@@ -139,7 +139,7 @@ impl Writer {
                 if let Some(at) = self.wake(at, phase, task) {
                     let Cpu { running, left_by, .. } = self.cpus[cpu];
                     let flags =
-                        flag_bits(context).filter(|_| running == Some(waker) && left_by.is_none());
+                        context.flag_bits().filter(|_| running == Some(waker) && left_by.is_none());
                     self.bundles.waking(
                         at,
                         Waking { task, target_cpu: target, waker, flags },
@@ -367,14 +367,5 @@ fn state_bits(state: StateKind, in_kernel: bool) -> i64 {
         // Perfetto has no unknown state. No kernel reports this bit alone, and it counts neither as
         // a sleep nor as a wait.
         StateKind::Unknown => NO_LOAD,
-    }
-}
-
-fn flag_bits(context: Context) -> Option<u32> {
-    match context {
-        Context::Task => Some(0),
-        Context::HardIrq | Context::Nmi => Some(0x08),
-        Context::SoftIrq => Some(0x10),
-        Context::Unknown => None,
     }
 }

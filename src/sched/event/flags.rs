@@ -3,6 +3,15 @@
 use std::fmt;
 use std::num::NonZeroU64;
 
+// The bits of the kernel's flag byte.
+const IRQS_OFF: u64 = 0x01;
+const NEED_RESCHED: u64 = 0x04;
+const HARDIRQ: u64 = 0x08;
+const SOFTIRQ: u64 = 0x10;
+const PREEMPT_RESCHED: u64 = 0x20;
+const NMI: u64 = 0x40;
+const BH_OFF: u64 = 0x80;
+
 /// The state of the CPU at an event, from ftrace's flag column: `d.h2.`.
 ///
 /// ```
@@ -34,22 +43,28 @@ pub enum Context {
     Unknown,
 }
 
+impl Context {
+    /// The bits of the kernel's flag byte that stand for it.
+    #[cfg(feature = "perfetto")]
+    pub(crate) fn flag_bits(self) -> Option<u32> {
+        match self {
+            Self::Task => Some(0),
+            Self::HardIrq | Self::Nmi => Some(HARDIRQ as u32),
+            Self::SoftIrq => Some(SOFTIRQ as u32),
+            Self::Unknown => None,
+        }
+    }
+}
+
 impl Flags {
     /// The first `len` of `letters`, for a `len` from 1 to 8.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(letters: [u8; 8], len: usize) -> Option<Self> {
         NonZeroU64::new(u64::from_le_bytes(letters) & (u64::MAX >> (64 - 8 * len))).map(Self)
     }
 
     /// From the kernel's flag byte, which `trace-cmd report -R` prints. It has no depths.
     pub(crate) fn from_bits(bits: u64) -> Option<Self> {
-        const IRQS_OFF: u64 = 0x01;
-        const NEED_RESCHED: u64 = 0x04;
-        const HARDIRQ: u64 = 0x08;
-        const SOFTIRQ: u64 = 0x10;
-        const PREEMPT_RESCHED: u64 = 0x20;
-        const NMI: u64 = 0x40;
-        const BH_OFF: u64 = 0x80;
         let index = |low, high| usize::from(bits & low != 0) + 2 * usize::from(bits & high != 0);
         let irqs = b".dbD"[index(IRQS_OFF, BH_OFF)];
         let resched = b".npN"[index(NEED_RESCHED, PREEMPT_RESCHED)];
@@ -70,7 +85,15 @@ impl Flags {
     /// Real-time kernels print six or seven flags, with one for lazy preemption in third place.
     #[inline]
     fn context_index(self) -> usize {
-        if self.len() > 5 { 3 } else { 2 }
+        if self.len() > 5 && !self.is_libtraceevents_six() { 3 } else { 2 }
+    }
+
+    /// For the same kernels libtraceevent prints the usual five flags, and then the depth of disabled
+    /// migration. Unlike the kernel, it prints a depth of none as `0`.
+    fn is_libtraceevents_six(self) -> bool {
+        let has_context_third = b"hHszZ".contains(&self.letter(2));
+        self.len() == 6
+            && (self.letter(5) == b'0' || has_context_third || self.letter(3).is_ascii_hexdigit())
     }
 
     fn depth(self, index: usize) -> Option<u8> {
@@ -112,9 +135,10 @@ impl Flags {
         self.depth(self.context_index() + 1)
     }
 
-    /// How many times migration was disabled, on kernels that print five or seven flags.
+    /// How many times migration was disabled, where the flags say.
     pub fn migrate_disable_depth(self) -> Option<u8> {
-        matches!(self.len(), 5 | 7).then(|| self.depth(self.len() - 1))?
+        (matches!(self.len(), 5 | 7) || self.is_libtraceevents_six())
+            .then(|| self.depth(self.len() - 1))?
     }
 }
 
@@ -148,6 +172,8 @@ mod tests {
             ("d.s4", Context::SoftIrq, Some(4), None),
             ("dNHa1", Context::HardIrq, Some(10), Some(1)),
             ("d..h1.", Context::HardIrq, Some(1), None),
+            ("d.h..0", Context::HardIrq, Some(0), Some(0)),
+            ("d..2.1", Context::Task, Some(2), Some(1)),
             ("d...213", Context::Task, Some(2), Some(3)),
         ] {
             let flags = Flags::new(window(text.as_bytes()), text.len()).unwrap();

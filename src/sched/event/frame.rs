@@ -16,9 +16,17 @@ pub struct Frame<'a> {
     pub offset: Option<u64>,
     /// The executable, library or kernel module.
     pub module: Option<&'a BStr>,
+    /// The file and line, if perf printed them: `core.c:6000`.
+    pub source: Option<&'a BStr>,
 }
 
 impl<'a> Frame<'a> {
+    /// Whether it only fills the fixed size of a stack record, which trace-cmd prints whole.
+    pub(super) fn is_padding(&self) -> bool {
+        const ALL_ONES: [u64; 2] = [u32::MAX as u64, u64::MAX];
+        self.symbol.is_none() && self.address.is_some_and(|it| it == 0 || ALL_ONES.contains(&it))
+    }
+
     fn known(text: &'a [u8]) -> Option<&'a BStr> {
         (!matches!(text, b"" | b"[unknown]" | b"??")).then(|| text.as_bstr())
     }
@@ -28,11 +36,12 @@ impl<'a> Frame<'a> {
 impl serde::Serialize for Frame<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde::ser::SerializeStruct;
-        let mut frame = serializer.serialize_struct("Frame", 4)?;
+        let mut frame = serializer.serialize_struct("Frame", 5)?;
         frame.serialize_field("address", &self.address)?;
         frame.serialize_field("symbol", &self.symbol.map(|text| text.to_str_lossy()))?;
         frame.serialize_field("offset", &self.offset)?;
         frame.serialize_field("module", &self.module.map(|text| text.to_str_lossy()))?;
+        frame.serialize_field("source", &self.source.map(|text| text.to_str_lossy()))?;
         frame.end()
     }
 }
@@ -48,7 +57,8 @@ pub(super) fn frame(line: &[u8]) -> Frame<'_> {
     let mut frame = Frame::default();
     let mut text = line;
     if let Some(rest) = line.strip_prefix(b"=>") {
-        text = rest.trim_ascii_start();
+        // function_graph prints a stack as a comment, which closes after the last frame.
+        text = rest.strip_suffix(b" */").unwrap_or(rest).trim_ascii_start();
         let enclosed = [b"<>", b"()"].into_iter().find_map(|brackets| suffix(text, *brackets));
         if let Some((rest, address)) = enclosed.and_then(|(rest, it)| Some((rest, all_hex(it)?))) {
             (text, frame.address) = (rest, Some(address));
@@ -68,8 +78,14 @@ pub(super) fn frame(line: &[u8]) -> Frame<'_> {
         if let Ok((rest @ ([] | [b' ', ..]), address)) = hex(line) {
             (text, frame.address) = (rest.trim_ascii_start(), Some(address));
         }
-        if let Some((rest, module)) = suffix(text, *b"()") {
-            (text, frame.module) = (rest, Frame::known(module));
+        if let Some((rest, place)) = suffix(text, *b"()") {
+            // `-F +dsoff` adds the offset in the module. An inlined function has no module.
+            let with_offset =
+                place.rsplit_once_str("+0x").and_then(|(module, it)| Some((module, all_hex(it)?)));
+            let module = with_offset.map_or(place, |(module, _)| module);
+            (text, frame.module) = (rest, Frame::known(module).filter(|it| *it != "inlined"));
+            frame.offset =
+                with_offset.map(|(_, offset)| offset).filter(|_| Frame::known(text).is_none());
         }
     }
     if let Some(plus) = text.iter().rposition(|&byte| byte == b'+')
@@ -121,7 +137,11 @@ mod tests {
         ] {
             let (symbol, module) =
                 (Frame::known(symbol.as_bytes()), Frame::known(module.as_bytes()));
-            assert_eq!(frame(line.as_bytes()), Frame { address, symbol, offset, module }, "{line}");
+            assert_eq!(
+                frame(line.as_bytes()),
+                Frame { address, symbol, offset, module, source: None },
+                "{line}"
+            );
         }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use super::frame::{Frame, frame};
+use crate::parse::text::first_line;
 
 /// A call stack, innermost frame first. It may be empty.
 ///
@@ -50,10 +51,24 @@ impl<'a> Iterator for Frames<'a> {
     type Item = Frame<'a>;
 
     fn next(&mut self) -> Option<Frame<'a>> {
-        let text = self.0.trim_ascii_start();
-        let line = crate::parse::text::first_line(text);
-        self.0 = &text[line.len()..];
-        (!line.is_empty()).then(|| frame(line.trim_ascii_end()))
+        loop {
+            let text = self.0.trim_ascii_start();
+            let line = first_line(text);
+            self.0 = &text[line.len()..];
+            if line.is_empty() {
+                return None;
+            }
+            let mut frame = frame(line.trim_ascii_end());
+            // perf indents a frame with a tab, and its source line with two spaces.
+            if let [b'\n', b' ', b' ', rest @ ..] = self.0
+                && let source @ [_, ..] = first_line(rest).trim_ascii_end()
+            {
+                (frame.source, self.0) = (Some(source.into()), &rest[source.len()..]);
+            }
+            if !(line.starts_with(b"=>") && frame.is_padding()) {
+                return Some(frame);
+            }
+        }
     }
 }
 

@@ -2,15 +2,24 @@
 
 use std::str::FromStr;
 
-use super::grammar::{any_record, dialect, labelled_switch, lost, state};
-use super::join;
+use super::body::PAYLOAD_WINDOW;
+use super::header::dialect;
+use super::join::{self, LineEnd};
+use super::name::COMM_BYTES;
+use super::notice::lost;
+use super::payload::label::{Ending, Padding, padding, trailer};
+use super::payload::switch;
+use super::payload::value::state;
+use super::record::any_record;
 use crate::error::{Error, ErrorKind, Result};
-use crate::parse::pace::Pace::Thorough;
+use crate::parse::pace::{Pace, Quick, Thorough};
 use crate::parse::text::end_of_line;
-use crate::parse::{Mismatch, Rule};
+use crate::parse::{Mismatch, Parsed, Rule};
 use crate::sched::event::{Event, EventKind, SchedSwitch, TaskState};
 
-/// Parses one `sched_switch`, in any form, with no allocation.
+/// Parses one `sched_switch`, in any form. It allocates only for an error, a name that is longer
+/// than the kernel's or is spelt out in hexadecimal, a line feed in a name, or a long text after the
+/// payload of a whole line.
 ///
 /// `text` is a bare payload, one led by `sched_switch: ` or `sched:sched_switch: `, or a whole
 /// trace line. For a file, use [`SchedReader`](crate::SchedReader).
@@ -30,8 +39,35 @@ use crate::sched::event::{Event, EventKind, SchedSwitch, TaskState};
 pub fn parse_sched_switch(text: &str) -> Result<SchedSwitch> {
     match labelled_switch(text.as_bytes()) {
         // A longer name may be the start of a header.
-        Ok(([], switch)) if switch.prev_comm.len() <= super::grammar::COMM_BYTES => Ok(switch),
+        Ok(([], switch)) if switch.prev_comm.len() <= COMM_BYTES => Ok(switch),
         _ => switch_of_record(text),
+    }
+}
+
+/// A whole line that is a payload, perhaps after `sched_switch: ` or `sched:sched_switch: `.
+fn labelled_switch(line: &[u8]) -> Parsed<'_, SchedSwitch> {
+    // The leaves load whole words, so they are quick only if the text runs on.
+    let mut window = [b'\n'; PAYLOAD_WINDOW];
+    if let Some(start) = window.get_mut(..line.len()) {
+        start.copy_from_slice(line);
+        if let Ok((payload, ())) = after_label(Quick, &window)
+            && let Ok((rest, switch)) = switch(Quick, payload)
+            && PAYLOAD_WINDOW - rest.len() == line.trim_ascii_end().len()
+        {
+            return Ok((&[], switch));
+        }
+    }
+    let (input, switch) = switch(Thorough, after_label(Thorough, line)?.0)?;
+    Ok((trailer(input, Ending::Line)?.0, switch))
+}
+
+#[inline]
+fn after_label(pace: impl Pace, line: &[u8]) -> Parsed<'_, ()> {
+    const LABEL: &[u8] = b"sched_switch:";
+    match (line.strip_prefix(LABEL), line.strip_prefix(b"sched:sched_switch:")) {
+        (Some(rest @ [b' ', ..]), _) => padding(pace, rest, Padding::OfLabel(LABEL.len())),
+        (_, Some(rest)) => padding(pace, rest, Padding::OneSpace),
+        _ => Ok((line, ())),
     }
 }
 
@@ -39,7 +75,7 @@ pub fn parse_sched_switch(text: &str) -> Result<SchedSwitch> {
 fn switch_of_record(text: &str) -> Result<SchedSwitch> {
     let input = text.as_bytes();
     let from_payload = || {
-        let joined = join::joined(input.trim_ascii_end(), text.ends_with("\r\n"));
+        let joined = join::joined(input.trim_ascii_end(), LineEnd::of(input));
         let (_, mut switch) = labelled_switch(&joined).ok()?;
         let restored =
             join::restore(&mut switch.prev_comm)? + join::restore(&mut switch.next_comm)?;
@@ -84,13 +120,13 @@ impl FromStr for Event {
     /// Parses one record, in any dialect, with no stack under it.
     fn from_str(text: &str) -> Result<Self> {
         let input = text.as_bytes();
-        let parsed = any_record(input, 1).map(|(rest, (_, event))| (rest, event));
+        let parsed = any_record(input, 1).map(|(rest, record)| (rest, record.event));
         let error = match parsed.or_else(|error| lost(input, 1).map_err(|_| error)) {
             Ok((rest, event)) if rest.trim_ascii().is_empty() => return Ok(event),
             Ok((rest, _)) => more_than_one_line(input, rest),
             Err(error) => mismatch_error(input, Mismatch::of(error)),
         };
-        join::record(input, text.ends_with("\r\n"), 1).map(|(_, event)| event).ok_or(error)
+        join::record(input, LineEnd::of(input), 1).map(|record| record.event).ok_or(error)
     }
 }
 

@@ -8,7 +8,7 @@ use memchr::memmem;
 use crate::error::ErrorKind;
 use crate::format::Format;
 use crate::input::{Input, MAX_RECORD_BYTES};
-use crate::sched::text::grammar::dialect;
+use crate::sched::text::header::dialect;
 
 /// What opens a block of data in a page. The viewer's script has the same words, but never at the
 /// start of a line.

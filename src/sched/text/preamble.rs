@@ -10,19 +10,19 @@ use crate::parse::text::{
     blanks, digits, end_of_line, field, first_line, literal, token, unsigned,
 };
 use crate::parse::{Parsed, Rule, expected};
-use crate::sched::Recording;
+use crate::sched::event::Recording;
 
 /// What one line of a header says.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(in crate::sched) struct Statement {
+pub(super) struct Statement {
     cpus: Option<u16>,
     /// How many events the ring buffers overwrote.
-    pub(in crate::sched) overwritten: Option<u64>,
+    pub(super) overwritten: Option<u64>,
     names_a_file: bool,
 }
 
 impl Statement {
-    pub(in crate::sched) fn add_to(self, recording: &mut Recording) {
+    pub(super) fn add_to(self, recording: &mut Recording) {
         recording.cpus = self.cpus.or(recording.cpus);
         recording.is_lossless |= self.overwritten == Some(0);
         recording.is_merged |= self.names_a_file;
@@ -30,7 +30,7 @@ impl Statement {
 }
 
 /// What the first line says, if it is part of the header of tracefs, trace-cmd or perf.
-pub(in crate::sched) fn statement(input: &[u8]) -> Option<Statement> {
+pub(super) fn statement(input: &[u8]) -> Option<Statement> {
     let line = first_line(input).trim_ascii();
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
     let title =

@@ -4,21 +4,21 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{opt, value};
 
-use crate::parse::pace::Pace::{self, Thorough};
+use crate::parse::pace::{Pace, Thorough};
 use crate::parse::scan::WORD;
 use crate::parse::text::{Span, between, field, hex, literal, token};
 use crate::parse::{Parsed, Rule, expected, inlined};
 
 /// `236`, or `0xec (236)` as the tracefs option `fields` prints it.
-#[inline(always)]
-pub(super) fn number<'a, T: TryFrom<u64>>(pace: Pace) -> impl Rule<'a, T> {
+#[inline]
+pub(super) fn number<'a, T: TryFrom<u64>>(pace: impl Pace) -> impl Rule<'a, T> {
     inlined!(|input| {
-        match (pace, input) {
-            (Pace::QuickHex, _) => {
+        match input {
+            _ if pace.is_hex() => {
                 let (input, _) = field("0x", pace.hex_digits()).run(input)?;
                 between(" (", pace.unsigned(), ")").run(input)
             }
-            (Thorough, [b'0', b'x', ..]) => {
+            [b'0', b'x', ..] if pace.is_thorough() => {
                 let (rest, value) = hex_and_decimal(input)?;
                 T::try_from(value)
                     .map_or(expected("a number that fits its field", input), |it| Ok((rest, it)))
@@ -30,8 +30,8 @@ pub(super) fn number<'a, T: TryFrom<u64>>(pace: Pace) -> impl Rule<'a, T> {
 }
 
 /// `002`, or any other [`number`].
-#[inline(always)]
-pub(super) fn padded_cpu<'a>(pace: Pace) -> impl Rule<'a, u32> {
+#[inline]
+pub(super) fn padded_cpu<'a>(pace: impl Pace) -> impl Rule<'a, u32> {
     pace.usually::<3, _>(|cpu| cpu as u32, number(pace))
 }
 
@@ -48,8 +48,8 @@ fn hex_and_decimal(input: &[u8]) -> Parsed<'_, u64> {
 }
 
 /// `120` or `-1`. libtraceevent prints -1 as `4294967295`.
-#[inline(always)]
-pub(super) fn signed<'a>(pace: Pace) -> impl Rule<'a, i32> {
+#[inline]
+pub(super) fn signed<'a>(pace: impl Pace) -> impl Rule<'a, i32> {
     let any = inlined!(|input| {
         let is_negative = input.first() == Some(&b'-');
         if let Some(rest @ [b']', ..]) = input.strip_prefix(b"4294967295") {
@@ -80,8 +80,8 @@ pub(super) fn boolean(input: &[u8]) -> Parsed<'_, bool> {
 }
 
 /// `S`, `R+`, `D|K`, `S|0x800`, `128` or `0x80 (128)`.
-#[inline(always)]
-pub(in crate::sched) fn state<'a>(pace: Pace) -> impl Rule<'a, Span<'a>> {
+#[inline]
+pub(in crate::sched::text) fn state<'a>(pace: impl Pace) -> impl Rule<'a, Span<'a>> {
     inlined!(|input| {
         let len = match pace.window::<4>(input)? {
             [first, b' ' | b'+', ..] | [first, b'|', b'A'..=b'Z', b' ']
@@ -89,7 +89,7 @@ pub(in crate::sched) fn state<'a>(pace: Pace) -> impl Rule<'a, Span<'a>> {
             {
                 1 + usize::from(input[1] == b'+') + 2 * usize::from(input[1] == b'|')
             }
-            [b'0'..=b'9', ..] if pace != Thorough => {
+            [b'0'..=b'9', ..] if !pace.is_thorough() => {
                 let len = input.len() - number::<u32>(pace).run(input)?.0.len();
                 if len > WORD {
                     pace.slow_down()?;
