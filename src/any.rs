@@ -4,11 +4,15 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 
+use crate::clog::ClogReader;
+use crate::detect;
 use crate::error::{ErrorKind, Result};
 use crate::format::Format;
-use crate::input::{Input, Origin, Progress, Raw};
+use crate::input::{Decoded, Input, Origin, Progress, Raw};
+use crate::sched::SchedReader;
+use crate::slog::{ProfileReader, SlogReader};
+use crate::slog2::Slog2Reader;
 use crate::stream::opaque_debug;
-use crate::{ClogReader, ProfileReader, SchedReader, Slog2Reader, SlogReader};
 
 /// The right reader for a file, chosen by its content and not by its name.
 ///
@@ -54,7 +58,9 @@ impl<R: Read> AnyReader<R> {
     ///
     /// # Errors
     ///
-    /// As [`open`](Self::open), and [`ErrorKind::NeedsSeek`] for a SLOG or per-rank CLOG file.
+    /// As [`open`](Self::open), and [`ErrorKind::NeedsSeek`] for a SLOG or per-rank CLOG file. The
+    /// source must not say `WouldBlock` before its format shows. If one may, make its own reader and
+    /// convert that with `into`.
     pub fn new(source: R) -> Result<Self> {
         Self::from_input(Input::stream(source, Origin::default()))
     }
@@ -71,24 +77,27 @@ impl<R: Read> AnyReader<R> {
         Self::from_input(Input::seekable(source, Origin::default()))
     }
 
-    fn from_input(mut input: Input<Raw<R>>) -> Result<Self> {
-        match Format::of_binary(input.text_head()) {
-            Some(Format::Slog1) => return SlogReader::from_input(input).map(Self::Slog),
-            Some(Format::Slog2) => return Slog2Reader::from_input(input).map(Self::Slog2),
-            Some(_) => return ClogReader::from_input(input).map(Self::Clog),
-            None => {}
-        }
-        let mut text = input.into_text();
-        let kind = match (text.text_head().is_empty(), Format::of(text.text_head())) {
-            (true, _) => ErrorKind::UnknownFormat("the input is empty"),
-            (_, Ok(Format::Sched)) => return Ok(Self::Sched(SchedReader::from_text(text))),
-            (_, Ok(Format::Profile)) => return Ok(Self::Profile(ProfileReader::from_text(text))),
-            (_, Ok(_)) => {
-                ErrorKind::UnknownFormat("this is a compressed CLOG or SLOG file: unpack it")
+    /// The one place that gives each format its reader.
+    fn from_input(input: Input<Raw<R>>) -> Result<Self> {
+        match Identified::of(input)? {
+            Identified::Binary(Format::Clog1 | Format::Clog2, input) => {
+                ClogReader::from_input(input).map(Self::Clog)
             }
-            (_, Err(kind)) => kind,
-        };
-        Err(text.take_failure().unwrap_or_else(|| text.origin.error(kind)))
+            Identified::Binary(Format::Slog1, input) => {
+                SlogReader::from_input(input).map(Self::Slog)
+            }
+            Identified::Binary(Format::Slog2, input) => {
+                Slog2Reader::from_input(input).map(Self::Slog2)
+            }
+            Identified::Text(Format::Sched, text) => Ok(Self::Sched(SchedReader::from_text(text))),
+            Identified::Text(Format::Profile, text) => {
+                Ok(Self::Profile(ProfileReader::from_text(text)))
+            }
+            Identified::Binary(_, Input { origin, .. })
+            | Identified::Text(_, Input { origin, .. }) => Err(origin.error(
+                ErrorKind::UnknownFormat("this is a compressed CLOG or SLOG file: unpack it"),
+            )),
+        }
     }
 
     /// The file's format.
@@ -113,4 +122,56 @@ impl<R: Read> AnyReader<R> {
             Self::Slog2(reader) => reader.progress(),
         }
     }
+}
+
+macro_rules! from_readers {
+    ($($variant:ident($reader:ident)),*) => {$(
+        impl<R> From<$reader<R>> for AnyReader<R> {
+            fn from(reader: $reader<R>) -> Self {
+                Self::$variant(reader)
+            }
+        }
+    )*};
+}
+
+from_readers!(
+    Sched(SchedReader),
+    Clog(ClogReader),
+    Profile(ProfileReader),
+    Slog(SlogReader),
+    Slog2(Slog2Reader)
+);
+
+/// An input with its format, at the layer where the format showed.
+#[allow(
+    clippy::large_enum_variant,
+    reason = "there is one for a file, and it is taken apart at once"
+)]
+enum Identified<R> {
+    Binary(Format, Input<Raw<R>>),
+    Text(Format, Input<Decoded<R>>),
+}
+
+impl<R: Read> Identified<R> {
+    fn of(mut input: Input<Raw<R>>) -> Result<Self> {
+        if let Some(format) = binary_format(&mut input)? {
+            return Ok(Self::Binary(format, input));
+        }
+        let mut text = input.unpacked().decoded();
+        Ok(Self::Text(text_format(&mut text)?, text))
+    }
+}
+
+fn binary_format(input: &mut Input<dyn Read + '_>) -> Result<Option<Format>> {
+    let format = input.format_head().map(detect::binary);
+    format.map_err(|error| input.origin.error(error).fatal())
+}
+
+fn text_format(text: &mut Input<dyn Read + '_>) -> Result<Format> {
+    let format = match text.format_head() {
+        Ok([]) => Err(ErrorKind::UnknownFormat("the input is empty")),
+        Ok(head) => detect::format(head),
+        Err(error) => Err(ErrorKind::Io(error)),
+    };
+    format.map_err(|kind| text.take_failure().unwrap_or_else(|| text.origin.error(kind).fatal()))
 }

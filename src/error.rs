@@ -33,13 +33,16 @@ struct Located {
     kind: ErrorKind,
     position: Option<Position>,
     path: Option<Arc<Path>>,
+    /// Whether the reader has given up, even if it could go on after this kind of error.
+    has_given_up: bool,
 }
 
 /// The causes of an [`Error`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The source or the sink failed. A stream ends after this error.
+    /// The source or the sink failed. A stream ends after this error, unless the source only would
+    /// block: see [`Error::is_fatal`].
     #[error("{0}")]
     Io(io::Error),
     /// A line or record is damaged. A stream goes on after this error.
@@ -58,7 +61,7 @@ pub enum ErrorKind {
     #[error("{0}")]
     Unfinished(&'static str),
     /// The input is in a format that another of this crate's readers takes.
-    #[error("this is {}: read it with {}", .0.description(), .0.reader())]
+    #[error("this is {}: read it with {}", .0.names().description, .0.names().reader)]
     WrongReader(Format),
     /// The input is in no format that this crate reads. The text says what it is.
     #[error("{0}")]
@@ -114,7 +117,45 @@ impl Error {
         self.0.path.as_deref()
     }
 
-    /// Whether nothing more can be read after this error.
+    /// Whether the stream that gave this error has ended because of it.
+    ///
+    /// It is false for a damaged record and for one that is over a reader's limit, which the stream
+    /// skips. It is false for [`WouldBlock`](io::ErrorKind::WouldBlock) from scheduler text, profile
+    /// text or CLOG records: ask again when the source is ready, and the items are those that a
+    /// blocking source gives. A SLOG stream ends at `WouldBlock`, and that error is fatal.
+    ///
+    /// ```
+    /// let text = "a-1 [000] 1.000001: sched_switch: a:1 [120\n\
+    ///             b-2 [000] 1.000002: sched_switch: b:2 [120] S ==> a:1 [120]\n";
+    /// let mut switches = 0;
+    /// for switch in tracenom::SchedReader::new(text.as_bytes()).switches() {
+    ///     match switch {
+    ///         Ok(_) => switches += 1,
+    ///         Err(error) if error.is_fatal() => return Err(error),
+    ///         Err(error) => eprintln!("{error}"),
+    ///     }
+    /// }
+    /// assert_eq!(switches, 1);
+    /// # Ok::<(), tracenom::Error>(())
+    /// ```
+    pub fn is_fatal(&self) -> bool {
+        match self.kind() {
+            _ if self.0.has_given_up => true,
+            ErrorKind::Io(cause) => cause.kind() != io::ErrorKind::WouldBlock,
+            ErrorKind::Syntax { .. } => false,
+            // A reader's limit is on one record, which has a place. An analysis's limit has none.
+            ErrorKind::Limit { .. } => self.position().is_none(),
+            _ => true,
+        }
+    }
+
+    /// Marks an error after which the reader does not go on, whatever its kind.
+    pub(crate) fn fatal(mut self) -> Self {
+        self.0.has_given_up = true;
+        self
+    }
+
+    /// Whether the source had no more to give, as opposed to giving something that is damaged.
     pub(crate) fn ends_the_input(&self) -> bool {
         matches!(self.kind(), ErrorKind::Io(_) | ErrorKind::Truncated(_))
     }
@@ -147,7 +188,7 @@ impl ErrorKind {
 impl From<ErrorKind> for Error {
     #[cold]
     fn from(kind: ErrorKind) -> Self {
-        Self(Box::new(Located { kind, position: None, path: None }))
+        Self(Box::new(Located { kind, position: None, path: None, has_given_up: false }))
     }
 }
 

@@ -26,29 +26,40 @@
 //!
 //! Nothing is lost in silence: a line or record becomes an item or an [`Error`], unless it is a
 //! comment, a banner or blank. After a damaged record the stream goes on. After an I/O error or a
-//! cut it ends. Memory does not grow with the length of a trace.
+//! cut it ends, and [`Error::is_fatal`] tells which is which. Memory does not grow with the length of a trace.
 //!
-//! [`analysis`] turns the streams into timelines, waits and profiles, and [`export`] writes them for
+//! The module `analysis` turns the streams into timelines, waits and profiles, and `export` writes them for
 //! other tools.
 //!
 //! # Features
 //!
+//! - `analysis` (default): the modules `analysis` and `export`.
 //! - `gzip` (default): text that is compressed with gzip or `atrace -z`.
+//! - `utf16` (default): text in UTF-16, as PowerShell saves it.
 //! - `serde`: `Serialize` for every item. Names become lossy UTF-8 strings.
 //! - `rayon`: `par_events`, `par_switches` and `par_records`, which read a file on all cores.
-//! - `perfetto`: export to Perfetto's trace format.
+//! - `perfetto`: export to Perfetto's trace format. It turns on `analysis`.
+//!
+//! A file that needs a feature that is off gets an error that names the feature.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+#![cfg_attr(
+    not(feature = "analysis"),
+    allow(dead_code, reason = "the readers and items have private methods for the analyses")
+)]
 
+#[cfg(feature = "analysis")]
 pub mod analysis;
 pub mod clog;
+#[cfg(feature = "analysis")]
 pub mod export;
 pub mod sched;
 pub mod slog;
 pub mod slog2;
 
 mod any;
+mod detect;
 mod error;
 mod format;
 mod input;
@@ -56,6 +67,7 @@ mod name;
 #[cfg(feature = "rayon")]
 mod parallel;
 mod parse;
+mod signs;
 mod split;
 mod stream;
 mod values;
@@ -78,7 +90,7 @@ pub use values::{Value, Values};
 /// Makes the samples in the README and the manual run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/analysis.md")]
+#[cfg_attr(feature = "analysis", doc = include_str!("../docs/analysis.md"))]
 #[doc = include_str!("../docs/errors.md")]
 #[doc = include_str!("../docs/slog1.md")]
 struct Manual;

@@ -9,9 +9,10 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use rayon::iter::ParallelIterator;
 use rayon::iter::plumbing::{Folder, Reducer, UnindexedConsumer};
 
-use crate::clog::Record;
-use crate::sched::{Event, SwitchEvent, TextFile};
-use crate::{ClogReader, Result, SchedReader, Split};
+use crate::clog::{ClogReader, Record};
+use crate::error::Result;
+use crate::sched::{Event, SchedReader, SwitchEvent, TextFile};
+use crate::split::Split;
 
 /// A split of text is held whole while its lines are counted. A smaller one would spend too much of
 /// its time on learning the trace's headers again.

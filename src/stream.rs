@@ -37,7 +37,7 @@ macro_rules! streams {
         }
 
         impl<R: std::io::Read> Iterator for $stream {
-            type Item = $crate::Result<$item>;
+            type Item = $crate::error::Result<$item>;
 
             #[inline(always)]
             fn next(&mut self) -> Option<Self::Item> {

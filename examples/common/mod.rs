@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, StdoutLock, Write};
 use std::process::ExitCode;
 
+#[cfg(feature = "analysis")]
 use tracenom::analysis::sched::{Coverage, Interval, intervals};
 use tracenom::{AnyReader, ErrorKind, Escaped};
 
@@ -31,6 +32,7 @@ impl Console {
     }
 
     /// Calls `each` with every interval of a scheduler trace. It fails if they would mislead.
+    #[cfg(feature = "analysis")]
     pub fn intervals(&mut self, path: &OsStr, mut each: impl FnMut(&Interval)) -> Result<Coverage> {
         let AnyReader::Sched(reader) = open(path)? else {
             return Err(

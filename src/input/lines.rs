@@ -1,8 +1,8 @@
 //! Text as whole lines, with line numbers and a bound on memory.
 
-use std::io::Read;
+use std::io::{self, Read};
 
-use super::Input;
+use super::buffered::Input;
 use crate::error::{Error, ErrorKind};
 use crate::parse::Mismatch;
 
@@ -46,19 +46,19 @@ impl<S> Lines<S> {
 }
 
 impl<S: Read + ?Sized> Lines<S> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn text(&self) -> &[u8] {
-        &self.input.buffer[self.input.start..][..self.whole]
+        &self.input.window.buffer[self.input.window.start..][..self.whole]
     }
 
     /// The number of the first line of [`text`](Self::text).
-    #[inline(always)]
+    #[inline]
     pub(crate) fn number(&self) -> u64 {
         self.number
     }
 
     /// Consumes `lines` lines, after which `left` bytes of the text remain.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn advance(&mut self, lines: u64, left: usize) {
         self.input.consume(self.whole - left);
         self.whole = left;
@@ -73,11 +73,13 @@ impl<S: Read + ?Sized> Lines<S> {
     /// Reads until the text has at least one more line. The only error is that the source would
     /// block. Nothing is consumed by it, and the call can be made again.
     pub(crate) fn more(&mut self) -> Result<More, Error> {
-        Ok(self.read_more())
+        self.read_more().map_err(|error| {
+            self.input.origin.error(error).at(Some(self.number), self.input.offset())
+        })
     }
 
-    fn read_more(&mut self) -> More {
-        while self.skipping && !self.input.peek(1).is_empty() {
+    fn read_more(&mut self) -> io::Result<More> {
+        while self.skipping && !self.input.try_peek(1)?.is_empty() {
             let feed = memchr::memchr(b'\n', self.input.held());
             self.input.consume(feed.map_or(self.input.held().len(), |feed| feed + 1));
             self.skipping = feed.is_none();
@@ -88,25 +90,26 @@ impl<S: Read + ?Sized> Lines<S> {
             let bytes = self.input.held();
             if let Some(feed) = memchr::memrchr(b'\n', &bytes[searched..]) {
                 self.whole = searched + feed + 1;
-                return More::Lines;
+                return Ok(More::Lines);
             }
             searched = bytes.len();
             if searched >= MAX_RECORD_BYTES {
-                return More::Full;
+                return Ok(More::Full);
             }
-            if !self.input.fill(MAX_RECORD_BYTES) {
+            if !self.input.try_fill(MAX_RECORD_BYTES)? {
                 // What a failed source left unfinished is not a line.
                 if searched == self.whole || self.input.has_failed() {
-                    return More::End;
+                    return Ok(More::End);
                 }
                 self.whole = searched;
-                return More::Lines;
+                return Ok(More::Lines);
             }
         }
     }
 
-    /// Makes sure that there is a line. The error is the last item of the stream, if it has one,
-    /// or else the refusal of a line that is too long. `absent` describes a file with no record.
+    /// Makes sure that there is a line. `Err(None)` is the end of the stream. Any other error is
+    /// an item: the source failed or would block, or the line is too long. `absent` describes a file
+    /// with no record.
     pub(crate) fn require_line(&mut self, absent: &'static str) -> Result<(), Option<Error>> {
         if self.whole > 0 {
             return Ok(());
@@ -129,7 +132,7 @@ impl<S: Read + ?Sized> Lines<S> {
     }
 
     /// Notes that the records have begun.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn end_banner(&mut self) {
         self.banner = None;
     }

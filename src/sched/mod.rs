@@ -4,6 +4,7 @@
 
 mod event;
 mod reader;
+mod source;
 mod split;
 mod text;
 

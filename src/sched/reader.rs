@@ -1,14 +1,13 @@
 //! The reader of scheduler text.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::Path;
 
-use super::text::Scanner;
-use super::text::wrapper::page::Page;
-use super::{Event, EventKind, SwitchEvent};
+use super::event::{Event, EventKind, SwitchEvent};
+use super::source::{self, Source};
 use crate::error::Result;
-use crate::input::{Decoded, Input, Lines, Origin, Progress};
+use crate::input::{Decoded, Input, Origin, Progress, Raw};
 use crate::stream::{opaque_debug, streams};
 
 /// Reads a scheduler trace in any text dialect, with no options.
@@ -34,7 +33,8 @@ use crate::stream::{opaque_debug, streams};
 pub struct SchedReader<R> {
     /// Where the streams have the next event parsed, before they move it out.
     event: Event,
-    pub(super) scanner: Scanner<Page<Decoded<R>>>,
+    progress: Progress,
+    source: Source<R>,
 }
 
 opaque_debug!(SchedReader<R>, SchedReader);
@@ -46,29 +46,50 @@ impl SchedReader<File> {
     ///
     /// If the file cannot be opened. Anything wrong with its content comes from the stream.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self::from_text(Input::open(path.as_ref())?.into_text()))
+        Ok(Self::from_input(Input::open(path.as_ref())?))
     }
 }
 
 impl<R: Read> SchedReader<R> {
     /// Reads from any source. It needs no `BufReader`, and nothing is read until an item is asked for.
     pub fn new(source: R) -> Self {
-        Self::from_text(Input::stream(source, Origin::default()).into_text())
+        Self::from_input(Input::stream(source, Origin::default()))
+    }
+
+    /// As [`new`](Self::new), for a source that can seek. Text is read the same way from either.
+    ///
+    /// ```
+    /// let bytes = std::fs::read("tests/data/sched/tracefs-tiny.txt")?;
+    /// let mut reader = tracenom::SchedReader::new_seekable(std::io::Cursor::new(bytes));
+    /// assert_eq!(reader.events().count(), 48);
+    /// # Ok::<(), tracenom::Error>(())
+    /// ```
+    pub fn new_seekable(source: R) -> Self
+    where
+        R: Seek,
+    {
+        Self::from_input(Input::seekable(source, Origin::default()))
+    }
+
+    fn from_input(input: Input<Raw<R>>) -> Self {
+        let progress = input.origin.progress.clone();
+        Self::from_source(Source::Unread(input.unpacked()), progress)
     }
 
     pub(crate) fn from_text(text: Input<Decoded<R>>) -> Self {
-        let origin = text.origin.clone();
-        Self::from_lines(Lines::new(Input::new(Page::new(text), origin)))
+        let progress = text.origin.progress.clone();
+        Self::from_source(Source::Text(source::scanner(text)), progress)
     }
 
-    pub(super) fn from_lines(lines: Lines<Page<Decoded<R>>>) -> Self {
-        Self { event: Event::blank(0), scanner: Scanner::new(lines) }
+    pub(super) fn from_source(source: Source<R>, progress: Progress) -> Self {
+        Self { event: Event::blank(0), progress, source }
     }
 
     /// Every event, in the order of the file. A damaged line is an error, and the stream goes on.
     ///
     /// From a live `trace_pipe` an event comes as soon as its line is whole. A record that can have
-    /// frames under it, a stack or any of perf's, comes when the line after it does.
+    /// frames under it, a stack or any of perf's, comes when the line after it does. If the source
+    /// would block, that is an error which is not [fatal](crate::Error::is_fatal), and loses nothing.
     pub fn events(&mut self) -> Events<'_, R> {
         Events(self)
     }
@@ -105,15 +126,15 @@ impl<R: Read> SchedReader<R> {
     #[inline]
     pub fn read_event(&mut self, event: &mut Event) -> Result<bool> {
         event.clear();
-        self.scanner.read::<true>(event)
+        self.source.read::<true>(event)
     }
 
     /// A handle on how far the reader has come.
     pub fn progress(&self) -> Progress {
-        self.scanner.lines.input.origin.progress.clone()
+        self.progress.clone()
     }
 
-    #[inline(always)]
+    #[inline]
     fn next_event(&mut self) -> Option<Result<Event>> {
         match self.find::<true>() {
             Ok(true) => Some(Ok(self.event.take())),
@@ -121,7 +142,7 @@ impl<R: Read> SchedReader<R> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
         let found = self.find::<false>();
         // The events that were passed over must leave nothing behind for the next one.
@@ -140,9 +161,9 @@ impl<R: Read> SchedReader<R> {
         }
     }
 
-    #[inline(never)]
+    #[inline]
     fn find<const ALL: bool>(&mut self) -> Result<bool> {
-        self.scanner.read::<ALL>(&mut self.event)
+        self.source.read::<ALL>(&mut self.event)
     }
 }
 

@@ -9,19 +9,21 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::SchedReader;
-use super::text::wrapper::page::{self, Page};
-use crate::error::Result;
-use crate::input::{Input, Lines, Origin, Raw};
+use super::event::Event;
+use super::reader::SchedReader;
+use super::source::{self, Source, TextScanner};
+use super::text::Scanner;
+use super::text::wrapper::{self, Unwrapper};
+use crate::error::{Error, Result};
+use crate::input::{Input, Lines, Origin, Packed, Raw};
+use crate::signs::BYTE_ORDER_MARK;
 use crate::split::Split;
-
-const UTF8_BOM: &[u8] = "\u{feff}".as_bytes();
 
 impl SchedReader<File> {
     /// Cuts a file into splits of `size` bytes, for [`open_split`](Self::open_split).
     ///
-    /// It reads the file once, to give each split its line number. Compressed text, UTF-16, HTML
-    /// and JSON come back as one split.
+    /// It reads the file once, to give each split its line number. Compressed text, UTF-16, HTML,
+    /// JSON and text with colour codes come back as one split.
     ///
     /// # Errors
     ///
@@ -78,12 +80,14 @@ impl TextFile {
             Self { path: path.into(), len: metadata.len(), is_splittable: false, bom: 0 };
         if metadata.is_file() {
             let mut input = Input::open(path)?;
-            let is_packed = input.packing().is_some();
-            if input.head(UTF8_BOM.len()) == UTF8_BOM {
-                input.consume(UTF8_BOM.len());
+            let is_packed =
+                Packed::find(input.format_head().map_err(|error| file.error(error))?).is_some();
+            if input.head(BYTE_ORDER_MARK.len()) == BYTE_ORDER_MARK {
+                input.consume(BYTE_ORDER_MARK.len());
             }
             file.bom = input.offset();
-            file.is_splittable = !is_packed && page::is_plain(input.text_head());
+            let head = input.format_head().map_err(|error| file.error(error))?;
+            file.is_splittable = !is_packed && wrapper::is_plain(head);
         }
         Ok(file)
     }
@@ -92,7 +96,7 @@ impl TextFile {
         if self.is_splittable { wanted } else { u64::MAX }
     }
 
-    pub(crate) fn error(&self, error: io::Error) -> crate::Error {
+    pub(crate) fn error(&self, error: io::Error) -> Error {
         Origin::of(&self.path).error(error)
     }
 
@@ -113,37 +117,50 @@ impl TextFile {
         range: &Range<u64>,
         line: u64,
     ) -> Result<SchedReader<R>> {
-        let mut reader = self.reader_at(source, range.start, line);
-        let mut is_empty = range.is_empty() || (range.start > 0 && !self.is_splittable);
-        if range.start > 0 && !is_empty {
-            is_empty = reader
-                .scanner
-                .erased()
-                .skip_to_header(range.end.saturating_sub(self.bom))?
-                .is_none();
-        }
-        if is_empty {
-            reader.scanner.end = 0;
-            return Ok(reader);
-        }
+        let mut scanner = self.scanner_at(source, range.start, line);
+        self.move_to_anchor(scanner.erased(), range)?;
         if range.start > 0 {
-            reader.events().next();
+            // The split before this one gives the record at the anchor, or its error.
+            let _ = scanner.read::<true>(&mut Event::blank(0));
         }
-        if self.is_splittable && range.end < self.len {
-            let mut next = self.reader_at(self.open_at(range.end)?, range.end, 1);
-            reader.scanner.end =
-                next.scanner.erased().skip_to_header(u64::MAX)?.map_or(u64::MAX, |it| it + 1);
+        if scanner.end > 0 {
+            scanner.end = self.end_of(range)?;
         }
-        Ok(reader)
+        let progress = scanner.lines.input.origin.progress.clone();
+        Ok(SchedReader::from_source(Source::Text(scanner), progress))
     }
 
-    fn reader_at<R: Read>(&self, source: R, cut: u64, line: u64) -> SchedReader<R> {
-        let (origin, offset) = (Origin::of(&self.path), cut.saturating_sub(self.bom));
-        let input = Input::stream(source, origin.clone());
-        if cut == 0 {
-            return SchedReader::from_text(input.into_text());
+    /// Moves `scanner` to the anchor at the start of `range`, or ends it if the range holds nothing.
+    fn move_to_anchor(
+        &self,
+        scanner: &mut Scanner<dyn Read + '_>,
+        range: &Range<u64>,
+    ) -> Result<()> {
+        let mut is_empty = range.is_empty() || (range.start > 0 && !self.is_splittable);
+        if range.start > 0 && !is_empty {
+            is_empty = scanner.skip_to_header(range.end.saturating_sub(self.bom))?.is_none();
         }
-        let input = Input::new(Page::plain(input.into_plain_text()), origin).starting_at(offset);
-        SchedReader::from_lines(Lines::within(input, line))
+        if is_empty {
+            scanner.end = 0;
+        }
+        Ok(())
+    }
+
+    /// The offset from which records belong to the split after `range`.
+    fn end_of(&self, range: &Range<u64>) -> Result<u64> {
+        if !self.is_splittable || range.end >= self.len {
+            return Ok(u64::MAX);
+        }
+        let mut next = self.scanner_at(self.open_at(range.end)?, range.end, 1);
+        Ok(next.erased().skip_to_header(u64::MAX)?.map_or(u64::MAX, |anchor| anchor + 1))
+    }
+
+    fn scanner_at<R: Read>(&self, source: R, cut: u64, line: u64) -> TextScanner<R> {
+        let input = Input::stream(source, Origin::of(&self.path));
+        if cut == 0 {
+            return source::scanner(input.unpacked().decoded());
+        }
+        let text = input.plain_text().through(Unwrapper::plain());
+        Scanner::new(Lines::within(text.starting_at(cut.saturating_sub(self.bom)), line))
     }
 }

@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::{ProfileEntry, grammar};
-use crate::error::{ErrorKind, Result};
+use super::entry::ProfileEntry;
+use super::grammar;
+use crate::detect;
+use crate::error::Result;
 use crate::format::Format;
 use crate::input::{Decoded, Input, Lines, Origin, Progress};
 use crate::parse::Mismatch;
@@ -23,8 +25,7 @@ const NO_ENTRIES: &str = "this is not a SLOG-1 profile: no line of it is an entr
 /// assert_eq!(entries[0].as_ref().unwrap().label, "MPI_Send");
 /// ```
 pub struct ProfileReader<R> {
-    is_checked: bool,
-    is_refused: bool,
+    verdict: Verdict,
     lines: Lines<Decoded<R>>,
 }
 
@@ -37,18 +38,18 @@ impl ProfileReader<File> {
     ///
     /// If the file cannot be opened. Anything wrong with its content comes from the stream.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self::from_text(Input::open(path.as_ref())?.into_text()))
+        Ok(Self::from_text(Input::open(path.as_ref())?.unpacked().decoded()))
     }
 }
 
 impl<R: Read> ProfileReader<R> {
     /// Reads from any source. It needs no `BufReader`, and nothing is read until an item is asked for.
     pub fn new(source: R) -> Self {
-        Self::from_text(Input::stream(source, Origin::default()).into_text())
+        Self::from_text(Input::stream(source, Origin::default()).unpacked().decoded())
     }
 
     pub(crate) fn from_text(text: Input<Decoded<R>>) -> Self {
-        Self { is_checked: false, is_refused: false, lines: Lines::new(text) }
+        Self { verdict: Verdict::Pending, lines: Lines::new(text) }
     }
 
     /// The entries, in order. Blank lines and `#` comments are skipped. A damaged line is an error,
@@ -64,25 +65,36 @@ impl<R: Read> ProfileReader<R> {
 
     #[inline]
     fn next_entry(&mut self) -> Option<Result<ProfileEntry>> {
-        if !self.is_checked {
-            self.is_checked = true;
-            if let Some(kind) = refusal(self.lines.input.text_head()) {
-                self.is_refused = true;
-                return Some(Err(self.lines.input.origin.error(kind)));
-            }
+        match self.verdict {
+            Verdict::Accepted => next_entry(&mut self.lines),
+            Verdict::Pending => first_entry(&mut self.lines, &mut self.verdict),
+            Verdict::Refused => None,
         }
-        if self.is_refused { None } else { next_entry(&mut self.lines) }
     }
 }
 
-/// Why a file that starts with `head` cannot be a profile.
-fn refusal(head: &[u8]) -> Option<ErrorKind> {
-    match Format::of(head) {
-        Ok(Format::Profile) => None,
-        Ok(Format::Sched) if !Format::shows_events(head) => None,
-        Ok(other) => Some(ErrorKind::WrongReader(other)),
-        Err(kind) => Some(kind),
+/// Whether the first bytes can be those of a profile.
+#[derive(Clone, Copy)]
+enum Verdict {
+    Pending,
+    Accepted,
+    Refused,
+}
+
+fn first_entry(
+    lines: &mut Lines<dyn Read + '_>,
+    verdict: &mut Verdict,
+) -> Option<Result<ProfileEntry>> {
+    let head = match lines.input.format_head() {
+        Ok(head) => head,
+        Err(blocked) => return Some(Err(lines.input.origin.error(blocked))),
+    };
+    if let Err(kind) = detect::require_text(head, Format::Profile) {
+        *verdict = Verdict::Refused;
+        return Some(Err(lines.input.origin.error(kind)));
     }
+    *verdict = Verdict::Accepted;
+    next_entry(lines)
 }
 
 fn next_entry(lines: &mut Lines<dyn Read + '_>) -> Option<Result<ProfileEntry>> {

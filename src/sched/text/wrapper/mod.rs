@@ -1,4 +1,13 @@
-//! The trace inside a systrace page or a JSON file.
+//! The trace inside whatever is wrapped round it: a systrace page, JSON or colour codes.
 
-pub(in crate::sched) mod page;
+mod colour;
+mod detect;
+mod extract;
+mod json;
+mod page;
+mod script_string;
 mod unescape;
+mod unwrapper;
+
+pub(in crate::sched) use self::detect::is_plain;
+pub(in crate::sched) use self::unwrapper::{Unwrapped, Unwrapper};

@@ -1,218 +1,214 @@
-//! The trace inside a systrace page or a JSON file.
-
-use std::io::{self, Read};
+//! The trace inside a systrace page. Each line that is left out becomes a blank one, so events have
+//! the line numbers of the page.
 
 use bstr::ByteSlice;
-use memchr::memmem;
 
+use super::extract::{Extract, Piece};
+use super::json;
+use super::script_string::{self, After};
 use crate::error::ErrorKind;
-use crate::format::Format;
-use crate::input::{Input, MAX_RECORD_BYTES};
 use crate::sched::text::grammar::dialect;
+use crate::signs::{is_trace_title, resembles_a_header, without_byte_order_mark};
 
-/// What opens a block of data in a page. The viewer's script has the same words, but never at the
-/// start of a line.
-const DATA_BLOCK: &str = "<script class=\"trace-data\"";
-const OLD_STRING: &str = "var linuxPerfData = \"";
-const END_OF_BLOCK: &str = "</script>";
-const JSON_KEY: &str = "\"systemTraceEvents\"";
+/// What opens a block of data. The viewer's script has the same words, but never at a line's start.
+const BLOCK_START: &[u8] = b"<script class=\"trace-data\"";
+const BLOCK_END: &[u8] = b"</script>";
 
-/// Text, less whatever is wrapped round its trace. A page keeps its line numbers, because each line
-/// that is left out becomes a blank one.
-pub(in crate::sched) struct Page<S> {
+/// The most bytes that are held back until a later line shows whether they are part of a trace.
+const MAX_UNDECIDED_BYTES: usize = 64 << 10;
+
+/// A walk through the lines of a page.
+#[derive(Default)]
+pub(super) struct Page {
     place: Place,
-    /// Whether the wrapper has held a trace so far.
-    found: bool,
-    /// Whether the input stands within a line that is too long to hold.
-    mid_line: bool,
-    /// Trace text that has been taken out, and how much of it has been read.
-    out: Vec<u8>,
-    given: usize,
-    input: Input<S>,
+    has_trace: bool,
+    /// Whether the next bytes are the rest of a line, and so cannot open anything.
+    is_mid_line: bool,
+    /// Text that may or may not be part of a trace.
+    undecided: Vec<u8>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Place {
-    Start,
-    Plain,
-    /// In a page, outside any trace.
-    Html,
-    /// In a block of data, before its first line has shown what it holds.
-    BlockStart,
-    Block,
+    #[default]
+    Markup,
+    /// In a block of data that has shown no trace so far. Some hold a process list or a power log.
+    UnknownBlock,
+    TraceBlock,
+    /// After a line of a trace that holds [`BLOCK_END`], which may be the text of a marker.
+    PossibleEnd,
     /// In the JavaScript string of an old page.
-    OldString,
-    /// In JSON, before the trace.
-    Json,
-    JsonString,
-    End,
+    ScriptString,
+    /// After `</html>`.
+    AfterPage,
+    /// At a trace that was joined to the end of the page.
+    Closed,
 }
 
-impl Place {
-    fn of(head: &[u8]) -> Result<Self, ErrorKind> {
-        let text = head.trim_ascii_start();
-        let starts = |tag: &str| {
-            text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
-        };
-        let is_json =
-            matches!(text, [b'{', rest @ ..] if rest.trim_ascii_start().starts_with(b"\""));
-        match Format::of(head)? {
-            Format::Sched if starts("<!DOCTYPE") || starts("<html") => Ok(Self::Html),
-            Format::Sched
-                if is_json && (text.contains_str(JSON_KEY) || dialect(head).is_none()) =>
-            {
-                Ok(Self::Json)
-            }
-            Format::Sched => Ok(Self::Plain),
-            other => Err(ErrorKind::WrongReader(other)),
-        }
-    }
-}
-
-/// Whether a file that starts with `head` is scheduler text with no wrapper.
-pub(in crate::sched) fn is_plain(head: &[u8]) -> bool {
-    matches!(Place::of(head), Ok(Place::Plain))
-}
-
-impl<S: Read> Page<S> {
-    pub(in crate::sched) fn new(input: Input<S>) -> Self {
-        Self { place: Place::Start, found: false, mid_line: false, out: vec![], given: 0, input }
-    }
-
-    /// For text that is known to have no wrapper.
-    pub(in crate::sched) fn plain(input: Input<S>) -> Self {
-        Self { place: Place::Plain, ..Self::new(input) }
-    }
-
-    /// Takes what it can from the buffered input. False if it needs more first.
-    fn step(&mut self, at_end: bool) -> bool {
-        let text = self.input.held();
-        let taken = match self.place {
-            Place::Json => {
-                let key = memmem::find(text, JSON_KEY.as_bytes());
-                let after_key = key.map(|key| key + JSON_KEY.len());
-                match after_key.and_then(|from| Some(from + text[from..].find_byte(b'"')?)) {
-                    Some(quote) => {
-                        (self.place, self.found) = (Place::JsonString, true);
-                        quote + 1
-                    }
-                    None if text.len() >= MAX_RECORD_BYTES => text.len(),
-                    None => key.unwrap_or(text.len().saturating_sub(JSON_KEY.len())),
-                }
-            }
-            Place::JsonString => {
-                let (taken, closed) = super::unescape::json(text, &mut self.out);
-                self.place = if closed { Place::End } else { self.place };
-                taken
-            }
-            _ => return self.html_lines(at_end),
-        };
-        self.input.consume(taken);
-        taken > 0
-    }
-
-    fn html_lines(&mut self, at_end: bool) -> bool {
-        let text = self.input.held();
-        let whole = match memchr::memrchr(b'\n', text) {
-            _ if at_end => text.len(),
-            Some(feed) => feed + 1,
-            None if text.len() >= MAX_RECORD_BYTES => text.len(),
-            None => 0,
-        };
-        let (mut rest, out) = (&text[..whole], &mut self.out);
-        while !rest.is_empty() {
-            if self.place == Place::Block {
-                let end = memmem::find(rest, END_OF_BLOCK.as_bytes());
-                out.extend_from_slice(&rest[..end.unwrap_or(rest.len())]);
-                rest = &rest[end.unwrap_or(rest.len())..];
-                self.place = end.map_or(Place::Block, |_| Place::Html);
-                continue;
-            }
-            let (line, after) =
-                rest.split_at(rest.find_byte(b'\n').map_or(rest.len(), |end| end + 1));
-            let words = if self.mid_line { &[][..] } else { line.trim_ascii() };
-            self.place = match self.place {
-                Place::BlockStart if words.is_empty() => Place::BlockStart,
-                // The other blocks hold JSON, a process list, cgroups or a power log.
-                Place::BlockStart if starts_a_trace(words) => {
-                    (self.place, self.found) = (Place::Block, true);
-                    continue;
-                }
-                Place::OldString => old_line(line, out),
-                _ if words.starts_with(DATA_BLOCK.as_bytes()) => Place::BlockStart,
-                _ if words.strip_suffix(b"\\").is_some_and(|it| it == OLD_STRING.as_bytes()) => {
-                    self.found = true;
-                    Place::OldString
-                }
-                _ => Place::Html,
+impl Extract for Page {
+    fn extract(&mut self, piece: Piece<'_>, out: &mut Vec<u8>) -> usize {
+        let lines = piece.whole_lines();
+        let mut rest = lines;
+        while !rest.is_empty() && self.place != Place::Closed {
+            let line = rest.lines_with_terminator().next().unwrap_or(rest);
+            let taken = match self.place {
+                Place::TraceBlock => self.trace_block(rest, out),
+                Place::UnknownBlock => self.unknown_block(line, out),
+                Place::PossibleEnd => self.possible_end(line, out),
+                Place::ScriptString => self.script_string(line, out),
+                Place::Markup | Place::AfterPage | Place::Closed => self.markup(line, out),
             };
-            self.mid_line = !line.ends_with(b"\n");
-            out.extend((!self.mid_line).then_some(b'\n'));
-            rest = after;
+            rest = &rest[taken..];
         }
-        self.input.consume(whole);
-        whole > 0
+        let taken = &lines[..lines.len() - rest.len()];
+        self.is_mid_line = taken.last().map_or(self.is_mid_line, |&last| last != b'\n');
+        taken.len()
     }
 
-    /// The input has ended, which is only right outside a trace and after one.
-    fn finish(&mut self) -> io::Result<()> {
-        let place = std::mem::replace(&mut self.place, Place::End);
-        self.input.consume(self.input.held().len());
-        self.input.read(&mut [0]).map(drop)?;
-        Err(io::Error::other(match place {
-            Place::Block | Place::OldString => ErrorKind::Truncated("the trace of a systrace page"),
-            Place::JsonString => ErrorKind::Truncated("a JSON string"),
-            _ if self.found => return Ok(()),
-            Place::Json => ErrorKind::UnknownFormat("this JSON has no `systemTraceEvents`"),
-            _ => ErrorKind::UnknownFormat("this HTML page holds no systrace data"),
-        }))
+    fn is_closed(&self) -> bool {
+        self.place == Place::Closed
     }
-}
 
-fn starts_a_trace(line: &[u8]) -> bool {
-    let is_banner =
-        ["# tracer", "# TRACE", "TRACE:"].iter().any(|it| line.starts_with(it.as_bytes()));
-    is_banner || (!line.starts_with(b"{") && dialect(line).is_some())
-}
-
-/// Takes the text out of one line of an old page. Such a page escapes nothing but its line ends.
-fn old_line(line: &[u8], out: &mut Vec<u8>) -> Place {
-    let line = line.trim_ascii_end();
-    let (text, place) = match line.strip_suffix(b"\";") {
-        _ if line.ends_with(END_OF_BLOCK.as_bytes()) => return Place::Html,
-        Some(last) => (last, Place::Html),
-        None => (line.strip_suffix(b"\\").unwrap_or(line), Place::OldString),
-    };
-    // systrace closed the string with an event of its own invention, at time zero.
-    if !(place == Place::Html && text.trim_ascii_start().starts_with(b"dummy-0000 ")) {
-        out.extend_from_slice(text.strip_suffix(b"\\n").unwrap_or(text));
-    }
-    place
-}
-
-impl<S: Read> Read for Page<S> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.place == Place::Start {
-            self.place = Place::End;
-            self.place = Place::of(self.input.text_head()).map_err(io::Error::other)?;
-        }
-        if self.place == Place::Plain {
-            return self.input.read(out);
-        }
-        if self.given == self.out.len() {
-            self.out.clear();
-            self.given = 0;
-        }
-        while self.out.is_empty() && self.place != Place::End {
-            if !self.step(false)
-                && !self.input.fill(MAX_RECORD_BYTES)
-                && (self.input.has_failed() || !self.step(true))
-            {
-                self.finish()?;
+    fn finish(&self) -> Result<(), ErrorKind> {
+        match self.place {
+            Place::TraceBlock | Place::ScriptString => {
+                Err(ErrorKind::Truncated("the trace of a systrace page"))
             }
+            _ if self.has_trace => Ok(()),
+            _ => Err(ErrorKind::UnknownFormat("this HTML page holds no systrace data")),
         }
-        let read = (&self.out[self.given..]).read(out)?;
-        self.given += read;
-        Ok(read)
     }
+}
+
+// Each method deals with one place. It gives the number of bytes that it took, which is 0 if it
+// has only moved to another place.
+impl Page {
+    fn markup(&mut self, line: &[u8], out: &mut Vec<u8>) -> usize {
+        let words = if std::mem::take(&mut self.is_mid_line) { &[][..] } else { line.trim_ascii() };
+        self.place = match self.place {
+            place if words.is_empty() => place,
+            Place::AfterPage
+                if starts_a_trace(words) || json::opens(without_byte_order_mark(words)) =>
+            {
+                self.place = Place::Closed;
+                return 0;
+            }
+            _ if words.starts_with(BLOCK_START) && !words.ends_with(BLOCK_END) => {
+                Place::UnknownBlock
+            }
+            _ if words == script_string::OPENER => {
+                self.has_trace = true;
+                Place::ScriptString
+            }
+            _ if self.has_trace && words.ends_with(b"</html>") => Place::AfterPage,
+            _ => Place::Markup,
+        };
+        blank(line, out)
+    }
+
+    fn unknown_block(&mut self, line: &[u8], out: &mut Vec<u8>) -> usize {
+        let words = line.trim_ascii();
+        let is_first = self.undecided.trim_ascii().is_empty();
+        let is_json = is_first && words.starts_with(b"{");
+        // A line with no time can pass for perf's, which is only believed at the top of a block.
+        if !is_json && (starts_a_trace(words) || (is_first && dialect(words).is_some())) {
+            out.append(&mut self.undecided);
+            (self.place, self.has_trace) = (Place::TraceBlock, true);
+            return 0;
+        }
+        if let Some(tag) = line.find(BLOCK_END) {
+            self.leave_block(out);
+            return tag + BLOCK_END.len();
+        }
+        if is_json {
+            self.leave_block(out);
+            return 0;
+        }
+        if self.undecided.len() + line.len() > MAX_UNDECIDED_BYTES || (is_first && words.is_empty())
+        {
+            self.drop_undecided(out);
+            return blank(line, out);
+        }
+        self.undecided.extend_from_slice(line);
+        line.len()
+    }
+
+    /// Takes `lines` up to the first that holds [`BLOCK_END`], or else that line.
+    fn trace_block(&mut self, lines: &[u8], out: &mut Vec<u8>) -> usize {
+        let sure = match lines.find(BLOCK_END) {
+            Some(tag) => lines[..tag].rfind_byte(b'\n').map_or(0, |feed| feed + 1),
+            None => lines.len(),
+        };
+        if sure > 0 {
+            out.extend_from_slice(&lines[..sure]);
+            return sure;
+        }
+        let line = lines.lines_with_terminator().next().unwrap_or(lines);
+        if is_end_tag(line) {
+            self.leave_block(out);
+            return line.len() - line.trim_ascii_start().len() + BLOCK_END.len();
+        }
+        let (text, tail) = line.split_at(line.rfind(BLOCK_END).unwrap_or(0));
+        out.extend_from_slice(text);
+        if tail[BLOCK_END.len()..].trim_ascii_start().starts_with(BLOCK_START) {
+            self.leave_block(out);
+            return text.len() + BLOCK_END.len();
+        }
+        self.undecided.extend_from_slice(tail);
+        self.place = Place::PossibleEnd;
+        line.len()
+    }
+
+    /// The tag ended the block if markup follows it. If the trace goes on, or another end tag
+    /// follows, it was text.
+    fn possible_end(&mut self, line: &[u8], out: &mut Vec<u8>) -> usize {
+        let words = line.trim_ascii();
+        if words.is_empty() && self.undecided.len() < MAX_UNDECIDED_BYTES {
+            self.undecided.extend_from_slice(line);
+            return line.len();
+        }
+        let is_markup = words.starts_with(b"<") && !resembles_a_header(words) && !is_end_tag(line);
+        if is_markup {
+            self.leave_block(out);
+        } else {
+            out.append(&mut self.undecided);
+            self.place = Place::TraceBlock;
+        }
+        0
+    }
+
+    fn script_string(&mut self, line: &[u8], out: &mut Vec<u8>) -> usize {
+        if script_string::line(line, out) == After::Closed {
+            self.place = Place::Markup;
+        }
+        blank(line, out)
+    }
+
+    fn leave_block(&mut self, out: &mut Vec<u8>) {
+        self.drop_undecided(out);
+        (self.place, self.is_mid_line) = (Place::Markup, false);
+    }
+
+    fn drop_undecided(&mut self, out: &mut Vec<u8>) {
+        out.extend(self.undecided.drain(..).filter(|&byte| byte == b'\n'));
+    }
+}
+
+/// Leaves out all of `line` but its line feed, and gives its length.
+fn blank(line: &[u8], out: &mut Vec<u8>) -> usize {
+    out.extend(line.last().filter(|&&last| last == b'\n'));
+    line.len()
+}
+
+/// Whether `line` starts with [`BLOCK_END`], and not with a task of that name.
+fn is_end_tag(line: &[u8]) -> bool {
+    line.trim_ascii_start().starts_with(BLOCK_END) && dialect(line).is_none()
+}
+
+/// Whether `line` is a trace's title, an event or a notice of lost events.
+fn starts_a_trace(line: &[u8]) -> bool {
+    let is_loss = line.starts_with(b"CPU:") && line.contains_str("EVENTS");
+    is_trace_title(without_byte_order_mark(line))
+        || is_loss
+        || (resembles_a_header(line) && dialect(line).is_some())
 }

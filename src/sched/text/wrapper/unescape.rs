@@ -1,15 +1,24 @@
 //! The inside of a JSON string that is too long to hold, a piece at a time.
 
-/// Appends the unescaped start of `text` to `out`. Gives the number of bytes taken, which stops short
-/// of an escape that is not whole, and whether they end with the closing quote.
-pub(super) fn json(text: &[u8], out: &mut Vec<u8>) -> (usize, bool) {
+/// How far [`json`] came.
+pub(super) struct Unescaped {
+    /// The number of bytes taken. It stops short of an escape that is not whole.
+    pub(super) taken: usize,
+    /// Whether they end with the closing quote.
+    pub(super) is_closed: bool,
+}
+
+/// Appends the unescaped start of `text` to `out`.
+pub(super) fn json(text: &[u8], out: &mut Vec<u8>) -> Unescaped {
     let mut rest = text;
     loop {
         let plain = memchr::memchr2(b'\\', b'"', rest).unwrap_or(rest.len());
         out.extend_from_slice(&rest[..plain]);
         rest = &rest[plain..];
         let (unescaped, len) = match rest {
-            [b'"', after @ ..] => return (text.len() - after.len(), true),
+            [b'"', after @ ..] => {
+                return Unescaped { taken: text.len() - after.len(), is_closed: true };
+            }
             [_, b'n', ..] => ('\n', 2),
             [_, b't', ..] => ('\t', 2),
             [_, b'r', ..] => ('\r', 2),
@@ -25,7 +34,7 @@ pub(super) fn json(text: &[u8], out: &mut Vec<u8>) -> (usize, bool) {
         out.extend_from_slice(unescaped.encode_utf8(&mut [0; 4]).as_bytes());
         rest = &rest[len..];
     }
-    (text.len() - rest.len(), false)
+    Unescaped { taken: text.len() - rest.len(), is_closed: false }
 }
 
 /// `\u00e9`, or a pair of them for a surrogate. `None` if `text` ends too soon to tell.
@@ -50,8 +59,8 @@ mod tests {
         let text = br#"a\n\"\\\u00e9\ud83d\ude00\ud83d tail here" more"#;
         for cut in 0..text.len() - 6 {
             let mut out = vec![];
-            let (taken, _) = super::json(&text[..cut], &mut out);
-            assert!(super::json(&text[taken..], &mut out).1);
+            let taken = super::json(&text[..cut], &mut out).taken;
+            assert!(super::json(&text[taken..], &mut out).is_closed);
             assert_eq!(str::from_utf8(&out), Ok("a\n\"\\é😀\u{fffd} tail here"));
         }
     }

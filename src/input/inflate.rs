@@ -1,0 +1,84 @@
+//! One gzip member or zlib stream, decompressed from a borrowed input.
+
+use std::io::{self, BufRead, Cursor, Read};
+
+use flate2::bufread::{GzDecoder, ZlibDecoder};
+
+use super::buffered::Input;
+use super::filter::Filter;
+use super::packing::Packing;
+use crate::error::ErrorKind;
+
+/// The most compressed bytes that a decoder is handed at once.
+const FEED_BYTES: usize = 32 << 10;
+
+/// A decoder. When it ends, the input stands at the first byte after its stream.
+pub(super) enum Inflater {
+    Gzip(Box<GzDecoder<Feed>>),
+    Zlib(Box<ZlibDecoder<Feed>>),
+}
+
+impl Inflater {
+    pub(super) fn new(packing: Packing) -> Self {
+        match packing {
+            Packing::Gzip => Self::Gzip(GzDecoder::new(Feed::default()).into()),
+            Packing::Zlib => Self::Zlib(ZlibDecoder::new(Feed::default()).into()),
+        }
+    }
+
+    fn feed(&mut self) -> &mut Cursor<Vec<u8>> {
+        match self {
+            Self::Gzip(decoder) => &mut decoder.get_mut().0,
+            Self::Zlib(decoder) => &mut decoder.get_mut().0,
+        }
+    }
+}
+
+impl Filter for Inflater {
+    fn read(&mut self, input: &mut Input<dyn Read + '_>, out: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let before = self.feed().position();
+            let result = match self {
+                Self::Gzip(decoder) => decoder.read(out),
+                Self::Zlib(decoder) => decoder.read(out),
+            };
+            input.consume((self.feed().position() - before) as usize);
+            if !result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
+                return result;
+            }
+            let held = input.try_peek(1)?;
+            if held.is_empty() {
+                input.pass_on_failure()?;
+                return Err(io::Error::other(ErrorKind::Truncated("a compressed stream")));
+            }
+            let feed = self.feed();
+            feed.set_position(0);
+            held[..held.len().min(FEED_BYTES)].clone_into(feed.get_mut());
+        }
+    }
+}
+
+/// A copy of the input's next bytes, since flate2's decoders must own what they read. When it is
+/// used up it says `WouldBlock`, from which they can resume.
+#[derive(Default)]
+pub(super) struct Feed(Cursor<Vec<u8>>);
+
+impl Read for Feed {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?;
+        self.0.read(out)
+    }
+}
+
+impl BufRead for Feed {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        match self.0.fill_buf()? {
+            [] => Err(io::ErrorKind::WouldBlock.into()),
+            bytes => Ok(bytes),
+        }
+    }
+
+    fn consume(&mut self, len: usize) {
+        self.0.consume(len);
+    }
+}

@@ -1,0 +1,98 @@
+//! The layer that decompresses a source if its first bytes say so.
+
+use std::io::{self, Read};
+
+use super::buffered::Input;
+use super::filter::{Filter, Filtered};
+#[cfg(feature = "gzip")]
+use super::inflate::Inflater;
+use super::packing::Packed;
+use super::raw::Raw;
+use crate::error::ErrorKind;
+
+/// A source, decompressed if it needs to be.
+pub(crate) type Unpacked<R> = Filtered<Unpacker, Raw<R>>;
+
+impl<R> Input<Raw<R>> {
+    /// The content of a whole file. Nothing is read yet.
+    pub(crate) fn unpacked(self) -> Input<Unpacked<R>> {
+        self.through(Unpacker(State::Start))
+    }
+
+    /// The content of a part of a plain file, whose first bytes mean nothing special.
+    pub(super) fn known_to_be_plain(self) -> Input<Unpacked<R>> {
+        self.through(Unpacker(State::Plain))
+    }
+}
+
+/// Decompresses streams one after another, as in files that were joined with `cat`.
+pub(crate) struct Unpacker(State);
+
+enum State {
+    Start,
+    Plain,
+    #[cfg(feature = "gzip")]
+    InStream(Inflater),
+    #[cfg(feature = "gzip")]
+    AfterStream,
+}
+
+impl Filter for Unpacker {
+    fn read(&mut self, input: &mut Input<dyn Read + '_>, out: &mut [u8]) -> io::Result<usize> {
+        loop {
+            self.0 = match &mut self.0 {
+                State::Start => match Packed::find(input.format_head()?) {
+                    Some(packed) => enter(input, packed)?,
+                    None => State::Plain,
+                },
+                State::Plain => return input.read(out),
+                #[cfg(feature = "gzip")]
+                State::InStream(inflater) => match inflater.read(input, out)? {
+                    0 if !out.is_empty() => State::AfterStream,
+                    read => return Ok(read),
+                },
+                #[cfg(feature = "gzip")]
+                State::AfterStream => after_stream(input)?,
+            };
+        }
+    }
+}
+
+#[cfg(feature = "gzip")]
+fn enter(input: &mut Input<dyn Read + '_>, packed: Packed) -> io::Result<State> {
+    input.consume(packed.start);
+    Ok(State::InStream(Inflater::new(packed.packing)))
+}
+
+#[cfg(not(feature = "gzip"))]
+fn enter(_: &mut Input<dyn Read + '_>, _: Packed) -> io::Result<State> {
+    Err(io::Error::other(ErrorKind::UnknownFormat(
+        "this input is compressed, and tracenom was built without its `gzip` feature",
+    )))
+}
+
+/// Finds what follows a compressed stream: another one, a plain capture, or nothing.
+#[cfg(feature = "gzip")]
+fn after_stream(input: &mut Input<dyn Read + '_>) -> io::Result<State> {
+    // Block devices and archivers pad a file with zeros, and a shell may add a line end.
+    while let [0 | b'\r' | b'\n', ..] = input.try_peek(1)? {
+        input.consume(1);
+    }
+    // A live source may be slow to send all of the head, and gzip shows in two bytes.
+    if let Some(packed) = Packed::find(input.try_peek(2)?.get(..2).unwrap_or_default()) {
+        return enter(input, packed);
+    }
+    let head = input.format_head()?;
+    match Packed::find(head) {
+        Some(packed) => enter(input, packed),
+        None if head.trim_ascii().is_empty() || crate::detect::shows_events(head) => {
+            Ok(State::Plain)
+        }
+        None => {
+            input.pass_on_failure()?;
+            Err(io::Error::other(ErrorKind::UnknownFormat(
+                "the bytes left over after the compressed stream are not a trace",
+            )))
+        }
+    }
+}
