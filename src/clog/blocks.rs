@@ -6,7 +6,7 @@ use byteorder::{BigEndian, LittleEndian};
 
 use super::grammar::{self, Layout, PREAMBLE_BYTES, Slot, WORD_BYTES};
 use super::{Communicator, Preamble};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::input::Input;
 use crate::name::Escaped;
@@ -37,6 +37,8 @@ impl Blocks {
     /// Looks at the start of a file, and steps over its preamble.
     pub(super) fn find<S: Read>(input: &mut Input<S>) -> Result<(Self, Option<Preamble>)> {
         if input.expect(&[Format::Clog1, Format::Clog2])? == Format::Clog1 {
+            // Too few bytes would give a wrong block size.
+            input.wait_for(SMALL_BLOCK + 1).map_err(Error::fatal)?;
             let size = clog1_block_size(input.head(SMALL_BLOCK + 1));
             let blocks =
                 Self { layout: Layout::Clog1, is_big_endian: true, size, start: 0, table: None };

@@ -12,7 +12,7 @@ use super::local::Corrections;
 use super::ranks::Ranks;
 use super::{Communicator, Record, RecordKind, RecordType};
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::{Fence, Input, Raw};
+use crate::input::{Fence, Input, MAX_ITEM_BYTES, Raw};
 use crate::parse::Rule;
 use crate::parse::binary::{sized, take};
 
@@ -20,6 +20,9 @@ const NEVER_FINISHED: &str = "the log was never finished: the job ended before M
 
 /// The size of a record with cargo.
 const LONGEST_EVENT: usize = 64;
+
+/// No record is longer: a head takes at most 32 bytes, and the size of a body fits in one byte.
+const LONGEST_RECORD: u64 = 32 + u8::MAX as u64;
 
 pub(super) struct Walker<S> {
     pub(super) blocks: Blocks,
@@ -138,6 +141,9 @@ impl<R: Read> Walker<Raw<R>> {
     /// Reads one record or marker.
     fn step<O: ByteOrder>(&mut self) -> Result<Option<Record>> {
         self.skip_unwanted::<O>();
+        // With the whole record at hand, a source that would block cannot stop the parse halfway.
+        let room = self.block_end.saturating_sub(self.input.offset());
+        self.input.wait_for(room.min(LONGEST_RECORD) as usize)?;
         let (layout, offset) = (self.blocks.layout, self.input.offset());
         let head = self.parse(|input| grammar::head::<O>(layout, input))?;
         let (record_type, size) = match layout.slot(&head) {
@@ -208,6 +214,8 @@ impl<R: Read> Walker<Raw<R>> {
         let start = self.next_block;
         let is_there = self.input.skip_to(start);
         let is_table = Some(start) == self.blocks.table;
+        // A source that would block must not be taken to have ended. The table runs to the end.
+        self.input.wait_for(if is_table { MAX_ITEM_BYTES } else { 1 })?;
         if is_there && !is_table && !self.input.peek(1).is_empty() {
             self.next_block = start + self.blocks.size;
             self.block_end = self.next_block;
