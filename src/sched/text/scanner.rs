@@ -192,7 +192,10 @@ impl Scanner<dyn Read + '_> {
         if (!is_skipped || text[0] == b' ')
             && let Some(joined) = self.broken_record(has_header)
         {
-            self.lines.end_banner();
+            // After a source that would block, the same line is looked at again.
+            if joined.is_ok() {
+                self.lines.end_banner();
+            }
             return Break(Some(joined));
         }
         if is_skipped {
