@@ -5,7 +5,6 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::opt;
 
-use crate::parse::pace::Pace::Thorough;
 use crate::parse::scan::position;
 use crate::parse::text::{
     between, blanks, digits, end_of_line, field, first_line, literal, rest_of_line, skip_blanks,
@@ -79,11 +78,5 @@ fn task_change(input: &[u8]) -> Parsed<'_, ()> {
 
 /// Whether the first line is likelier to be a damaged record than a title or a shell prompt.
 pub(in crate::sched) fn resembles_a_record(input: &[u8]) -> bool {
-    let line = first_line(input);
-    let has_time = memchr::memchr_iter(b'.', line)
-        .any(|dot| matches!(Thorough.digits().run(&line[dot + 1..]), Ok(([b':', ..], (_, 6 | 9)))));
-    let has_field =
-        || ["==>", "pid=", "prio=", "cpu=", "+0x"].iter().any(|it| line.contains_str(it));
-    let is_prompt = ["$ ", "# "].iter().any(|mark| line.contains_str(mark));
-    has_time || (!is_prompt && has_field())
+    crate::signs::resembles_an_event(first_line(input))
 }
