@@ -2,10 +2,11 @@
 
 use fastrand::Rng;
 use tracenom::Format;
+#[cfg(feature = "analysis")]
 use tracenom::analysis::mpi::MpiTrace;
 
 use crate::generate::{clog, slog};
-use crate::harness::{any, assert_one_error, data, errors, read_bytes, samples};
+use crate::harness::{assert_one_error, data, errors, read_bytes, samples};
 
 fn patched(mut bytes: Vec<u8>, at: usize, patch: &[u8]) -> Vec<u8> {
     bytes[at..at + patch.len()].copy_from_slice(patch);
@@ -93,7 +94,8 @@ fn random_damage_never_gives_more_than_the_file_holds() {
             let items = read_bytes(format, &bytes);
             assert!(items.len() < bytes.len() / 8, "{format}: {:?}", &errors(&items)[..3]);
             assert!(errors(&items).iter().all(|it| !it.contains(char::is_control)));
-            if let Ok(trace) = any(&bytes).and_then(MpiTrace::new) {
+            #[cfg(feature = "analysis")]
+            if let Ok(trace) = crate::harness::any(&bytes).and_then(MpiTrace::new) {
                 assert!(trace.take(bytes.len()).count() < bytes.len());
             }
         }

@@ -2,12 +2,14 @@
 
 use std::io::{Read, repeat};
 
+#[cfg(feature = "analysis")]
 use tracenom::analysis::mpi::MpiTrace;
+#[cfg(feature = "analysis")]
 use tracenom::analysis::sched::{Summary, intervals};
 use tracenom::{ClogReader, ProfileReader, SchedReader};
 
 use crate::generate::{clog, sched, sched::Dialect};
-use crate::harness::{any, assert_one_error, shown};
+use crate::harness::{assert_one_error, shown};
 
 const LINE: &[u8] = b"a 7 [000] 5.000100: cycles:\n";
 
@@ -46,6 +48,7 @@ fn common_items_cost_no_allocation() {
     assert!(count.count_total < 50, "{count:?}");
 }
 
+#[cfg(feature = "analysis")]
 #[test]
 fn analysis_takes_no_more_memory_for_a_longer_trace() {
     let [short, long] = [8_000_000, 24_000_000].map(|bytes| {
@@ -67,6 +70,7 @@ fn compressed_text_streams_in_flat_memory() {
     assert!(peak(|| assert_eq!(SchedReader::new(&packed[..]).events().count(), 0)) < 1 << 20);
 }
 
+#[cfg(feature = "analysis")]
 #[test]
 fn too_many_open_states_or_unmatched_messages_end_the_analysis() {
     for (code, body, cause) in
@@ -74,7 +78,7 @@ fn too_many_open_states_or_unmatched_messages_end_the_analysis() {
     {
         let mut blocks = clog::Blocks::clog2(65536);
         (0..(1 << 19) + 9).for_each(|_| blocks.numbers(1.0, 0, code, body));
-        let items = shown(MpiTrace::new(any(&blocks.finish()).unwrap()).unwrap());
+        let items = shown(MpiTrace::new(crate::harness::any(&blocks.finish()).unwrap()).unwrap());
         assert_one_error(&items, &format!("over the limit of 524288 {cause}"));
     }
 }

@@ -7,16 +7,20 @@ mod generate;
 #[allow(dead_code, reason = "the corpus tests use the rest")]
 mod json;
 
+#[cfg(feature = "analysis")]
 #[path = "../support/partial.rs"]
 mod cuts;
 
+#[cfg(feature = "analysis")]
 mod answers;
 mod clog;
 mod damage;
 mod dialects;
 mod harness;
 mod limits;
+#[cfg(feature = "analysis")]
 mod mpi;
+#[cfg(feature = "analysis")]
 mod partial;
 #[cfg(feature = "perfetto")]
 mod perfetto;
@@ -26,4 +30,6 @@ mod slog;
 mod sources;
 mod splits;
 mod switch;
+#[cfg(feature = "analysis")]
 mod timelines;
+mod wrappers;

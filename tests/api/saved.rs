@@ -6,9 +6,10 @@ use tracenom::{AnyReader, Format, ProfileReader};
 use crate::generate::sched::{self, DIALECTS, Dialect};
 use crate::harness::{any, assert_one_error, data, events, path, read_bytes, samples, shown};
 
-fn variants(text: &[u8]) -> Vec<(&'static str, Vec<u8>)> {
+pub fn variants(text: &[u8]) -> Vec<(&'static str, Vec<u8>)> {
     let text = str::from_utf8(text).unwrap().replace('\r', "");
     let crlf = text.replace('\n', "\r\n");
+    #[cfg(feature = "utf16")]
     let utf16 = |bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{crlf}").encode_utf16().flat_map(bytes).collect()
     };
@@ -16,7 +17,9 @@ fn variants(text: &[u8]) -> Vec<(&'static str, Vec<u8>)> {
         ("CRLF", crlf.clone().into()),
         ("CR CR LF", text.replace('\n', "\r\r\n").into()),
         ("BOM", format!("\u{feff}{text}").into()),
+        #[cfg(feature = "utf16")]
         ("UTF-16LE", utf16(u16::to_le_bytes)),
+        #[cfg(feature = "utf16")]
         ("UTF-16BE", utf16(u16::to_be_bytes)),
         ("blank lines", format!("\n \n{}\n", text.replace('\n', "\n\n")).into()),
         ("trailing spaces", text.replace('\n', "  \n").into()),

@@ -3,7 +3,7 @@
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use fastrand::Rng;
-use tracenom::{ClogReader, ErrorKind, Format, SchedReader};
+use tracenom::{AnyReader, ClogReader, ErrorKind, Format, ProfileReader, SchedReader};
 
 use crate::generate::sched::{self, Dialect, Machine};
 use crate::harness::{Items, assert_one_error, data, errors, read, read_bytes, samples, shown};
@@ -171,4 +171,140 @@ fn a_source_may_start_in_the_middle_of_its_file() {
     let mut source = Cursor::new([&[0; 77], &bytes[..]].concat());
     source.set_position(77);
     assert_eq!(read(Format::Slog2, source), read_bytes(Format::Slog2, &bytes));
+}
+
+/// Says `WouldBlock` once at each of the offsets `stops`.
+struct Blocking<'a> {
+    bytes: Cursor<&'a [u8]>,
+    stops: std::ops::Range<u64>,
+}
+
+impl Read for Blocking<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.stops.is_empty() {
+            return self.bytes.read(out);
+        }
+        match self.stops.start - self.bytes.position() {
+            0 => {
+                self.stops.start += 1;
+                Err(io::ErrorKind::WouldBlock.into())
+            }
+            left => (&mut self.bytes).take(left).read(out),
+        }
+    }
+}
+
+/// The items of a stream, less the errors that only say to ask again.
+fn patiently<T: std::fmt::Debug>(items: impl Iterator<Item = tracenom::Result<T>>) -> Items {
+    let is_pause = |error: &tracenom::Error| {
+        matches!(error.kind(), ErrorKind::Io(cause) if cause.kind() == io::ErrorKind::WouldBlock)
+            && !error.is_fatal()
+    };
+    shown(items.filter(|item| !item.as_ref().is_err_and(is_pause)))
+}
+
+/// Checks `read` on sources that block at every offset from `first`, and at each one alone.
+fn assert_unmoved_by_blocking(name: &str, bytes: &[u8], first: u64, read: fn(Blocking) -> Items) {
+    let source = |stops| Blocking { bytes: Cursor::new(bytes), stops };
+    let (expected, end) = (read(source(0..0)), bytes.len() as u64 + 1);
+    assert!(!expected.is_empty(), "{name}");
+    assert_eq!(read(source(first..end)), expected, "{name}, everywhere");
+    // A long file is like its start throughout.
+    for stop in first..end.min(first + 2500) {
+        assert_eq!(read(source(stop..stop + 1)), expected, "{name}, at {stop}");
+    }
+}
+
+#[test]
+fn text_goes_on_after_would_block_wherever_it_strikes() {
+    let mut rng = Rng::with_seed(7);
+    let names: Vec<_> = (0..40).map(|_| crate::dialects::arbitrary_name(&mut rng)).collect();
+    let plain = sched::text(1, Dialect::Tracefs, 600);
+    let titled = [&b"a long title\n".repeat(45)[..], b"ab\ncd\nef\n", &plain, b"junk\n"].concat();
+    let mut texts = vec![
+        ("stacks", Machine::new(7, names.clone()).text(Dialect::PerfStacks, 5000)),
+        ("broken names", Machine::new(7, names).text(Dialect::Tracefs, 5000)),
+        ("titles", titled),
+        ("no trace", b"Dear reader,\nhello\n".to_vec()),
+        ("another format", data("clog/tiny.clog2")),
+    ];
+    texts.extend(crate::saved::wrappers(&plain));
+    texts.extend(crate::saved::variants(&plain));
+    texts.extend(crate::wrappers::CASES.map(|name| (name, crate::wrappers::case(name))));
+    for (name, text) in texts {
+        assert_unmoved_by_blocking(name, &text, 0, |it| patiently(SchedReader::new(it).events()));
+        assert_unmoved_by_blocking(name, &text, 0, |it| patiently(SchedReader::new(it).switches()));
+    }
+    for (name, text) in crate::saved::variants(&crate::generate::slog::profile(3, 700)) {
+        assert_unmoved_by_blocking(name, &text, 0, |it| {
+            patiently(ProfileReader::new(it).entries())
+        });
+    }
+}
+
+#[test]
+fn clog_records_go_on_after_would_block() {
+    const HEADER_BYTES: u64 = 1025;
+    let logs = samples().into_iter().filter(|(it, _)| matches!(it, Format::Clog1 | Format::Clog2));
+    for (format, log) in logs.chain([(Format::Clog2, data("clog/local-merged.clog2"))]) {
+        assert_unmoved_by_blocking(&format.to_string(), &log, HEADER_BYTES, |source| {
+            let mut reader = ClogReader::new(source).unwrap();
+            let mut items = patiently(reader.records());
+            items.push(Ok(format!("{:?}", reader.communicators())));
+            items
+        });
+        let early = Blocking { bytes: Cursor::new(&log), stops: 700..701 };
+        assert!(ClogReader::new(early).unwrap_err().is_fatal());
+    }
+}
+
+#[test]
+fn an_error_is_fatal_if_the_stream_ends_because_of_it() {
+    let text =
+        [&b"a-7 [000] 5.000100: sched_switch: x\n"[..], &vec![b'x'; 2 << 20], b"\n"].concat();
+    let source = Awkward::new(&text, 50_000, text.len() as u64);
+    let fatal: Vec<_> =
+        SchedReader::new(source).events().map(|it| it.unwrap_err().is_fatal()).collect();
+    assert_eq!(fatal, [false, false, true]);
+
+    let slog = crate::generate::slog::slog2(1, 400_000, 2000);
+    let is_stalled = std::cell::Cell::new(false);
+    let source = Stalling(Cursor::new(&slog), &is_stalled);
+    let mut reader = tracenom::Slog2Reader::new(source).unwrap();
+    is_stalled.set(true);
+    let error = reader.drawables().last().unwrap().unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Io(_)) && error.is_fatal(), "{error}");
+}
+
+/// Says `WouldBlock` for as long as its flag is set.
+struct Stalling<'a>(Cursor<&'a [u8]>, &'a std::cell::Cell<bool>);
+
+impl Read for Stalling<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.1.get() { Err(io::ErrorKind::WouldBlock.into()) } else { self.0.read(out) }
+    }
+}
+
+impl Seek for Stalling<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
+}
+
+#[test]
+fn each_reader_converts_to_any_reader_and_can_move_between_threads() {
+    fn format<'a>(reader: impl Into<AnyReader<Cursor<&'a [u8]>>> + Send + Sync) -> Format {
+        reader.into().format()
+    }
+    for (expected, bytes) in samples() {
+        let source = Cursor::new(&bytes[..]);
+        let found = match expected {
+            Format::Sched => format(SchedReader::new_seekable(source)),
+            Format::Profile => format(ProfileReader::new(source)),
+            Format::Slog1 => format(tracenom::SlogReader::new(source).unwrap()),
+            Format::Slog2 => format(tracenom::Slog2Reader::new(source).unwrap()),
+            _ => format(ClogReader::new(source).unwrap()),
+        };
+        assert_eq!(found, expected);
+    }
 }

@@ -73,7 +73,10 @@ fn what_cannot_be_split_is_one_split() {
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
         .collect();
-    for (name, bytes) in crate::saved::wrappers(&text).into_iter().chain([("UTF-16", utf16)]) {
+    for (name, bytes) in crate::saved::wrappers(&text)
+        .into_iter()
+        .chain(cfg!(feature = "utf16").then_some(("UTF-16", utf16)))
+    {
         let file = file(&bytes);
         assert_eq!(SchedReader::splits(&file, 100).unwrap().len() == 1, name != "atrace", "{name}");
         let splits = random_splits(&mut Rng::with_seed(1), bytes.len());
