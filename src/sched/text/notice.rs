@@ -7,7 +7,7 @@ use nom::combinator::opt;
 
 use super::console;
 use super::header::graph;
-use crate::parse::pace::{Pace, Thorough};
+use crate::parse::pace::Thorough;
 use crate::parse::scan::position;
 use crate::parse::text::{
     Span, between, blanks, digits, end_of_line, field, first_line, literal, rest_of_line,
@@ -15,6 +15,7 @@ use crate::parse::text::{
 };
 use crate::parse::{Parsed, Rule, expected};
 use crate::sched::event::{Event, EventKind, Lost};
+use crate::signs::{resembles_a_header, without_byte_order_mark};
 
 /// The starts of lines that the tools print among their events, and that say nothing of them.
 const CHATTER: [&str; 8] = [
@@ -73,9 +74,7 @@ fn perf_warning(input: &[u8]) -> Parsed<'_, Notice> {
 
 /// Whether the first line is a comment, or something else that the tools print between events.
 pub(super) fn is_non_event(input: &[u8]) -> bool {
-    // Files that were joined with `cat` can each have a byte order mark.
-    let line = first_line(input).trim_ascii();
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let line = without_byte_order_mark(first_line(input).trim_ascii());
     let banner = alt((
         field("version = ", digits),
         between("CPU ", digits, " is empty"),
@@ -138,25 +137,7 @@ pub(super) fn is_source_line(input: &[u8]) -> bool {
 
 /// Whether the first line is one of the kernel's log that is no part of a dumped trace.
 pub(super) fn is_other_log_message(input: &[u8]) -> bool {
-    console::message(input).map(first_line).is_some_and(|message| {
-        let has_latency_time =
-            message.windows(5).any(|it| matches!(it, [b'0'..=b'9', b'u', b's', _, b':']));
-        !has_latency_time && !has_a_time(message) && !message.contains_str(" ==> ")
-    })
-}
-
-/// Whether the first line has something like `.094314:` in it.
-pub(super) fn has_a_time(input: &[u8]) -> bool {
-    let line = first_line(input);
-    memchr::memchr_iter(b'.', line)
-        .any(|dot| matches!(Thorough.digits().run(&line[dot + 1..]), Ok(([b':', ..], (_, 6 | 9)))))
-}
-
-/// Whether the first line is likelier to be a damaged record than a title or a shell prompt.
-pub(super) fn resembles_a_record(input: &[u8]) -> bool {
-    let line = first_line(input);
-    let has_field =
-        || ["==>", "pid=", "prio=", "cpu=", "+0x"].iter().any(|it| line.contains_str(it));
-    let is_prompt = ["$ ", "# "].iter().any(|mark| line.contains_str(mark));
-    has_a_time(line) || (!is_prompt && has_field())
+    console::message(input)
+        .map(first_line)
+        .is_some_and(|message| !resembles_a_header(message) && !message.contains_str(" ==> "))
 }

@@ -11,6 +11,7 @@ use crate::parse::text::{
 };
 use crate::parse::{Parsed, Rule, expected};
 use crate::sched::event::Recording;
+use crate::signs::without_byte_order_mark;
 
 /// What one line of a header says.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -31,8 +32,7 @@ impl Statement {
 
 /// What the first line says, if it is part of the header of tracefs, trace-cmd or perf.
 pub(super) fn statement(input: &[u8]) -> Option<Statement> {
-    let line = first_line(input).trim_ascii();
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let line = without_byte_order_mark(first_line(input).trim_ascii());
     let title =
         alt((literal("# tracer: "), literal("# captured on"))).map(|()| Statement::default());
     alt((title, tracefs_counts, perf_cpus, trace_cmd_cpus)).run(line).ok().map(|(_, it)| it)

@@ -15,6 +15,7 @@ use crate::input::{Lines, More};
 use crate::parse::text::first_line;
 use crate::parse::{Mismatch, expected};
 use crate::sched::event::{Event, EventKind, Lost};
+use crate::signs::resembles_an_event;
 
 pub(super) const NO_EVENTS: &str = "this is not a scheduler trace: no line of it is an event";
 
@@ -111,7 +112,7 @@ impl Recovery<'_, '_> {
         if is_non_event || (self.context.dialect.is_perf() && notice::is_source_line(text)) {
             self.skip_line()
         } else if notice::is_other_log_message(text)
-            || (self.lines.is_in_banner() && !notice::resembles_a_record(text))
+            || (self.lines.is_in_banner() && !resembles_an_event(first_line(text)))
         {
             self.lines.skip_banner_line();
             Ok(Recovered::Nothing)
