@@ -124,6 +124,7 @@ impl<R: Read> SchedReader<R> {
     #[inline(always)]
     fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
         let found = self.find::<false>();
+        let instance = std::mem::take(&mut self.event.instance);
         // The events that were passed over must leave nothing behind for the next one.
         self.event.clear();
         match found {
@@ -134,7 +135,7 @@ impl<R: Read> SchedReader<R> {
                 else {
                     return None;
                 };
-                Some(Ok(SwitchEvent { line, time, cpu, switch }))
+                Some(Ok(SwitchEvent { line, time, cpu, instance, switch }))
             }
             result => result.err().map(Err),
         }

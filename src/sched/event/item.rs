@@ -127,9 +127,11 @@ pub struct SwitchEvent {
     pub time: Option<Timestamp>,
     /// The CPU that it happened on.
     pub cpu: Option<u32>,
+    /// The trace-cmd instance that recorded it. Empty for the top buffer.
+    pub instance: Name,
     /// Who left the CPU and who took it.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub switch: SchedSwitch,
 }
 
-const _: () = assert!(size_of::<Event>() <= 312 && size_of::<SwitchEvent>() <= 128);
+const _: () = assert!(size_of::<Event>() <= 312 && size_of::<SwitchEvent>() <= 152);
