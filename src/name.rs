@@ -1,6 +1,6 @@
 //! Text from a trace: bytes, stored inline when short.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::fmt::{self, Write};
 use std::ops::Deref;
 
@@ -71,11 +71,70 @@ impl<const N: usize> Name<N> {
         str::from_utf8(&self.0).ok()
     }
 
+    /// The text, with U+FFFD in place of bytes that are not UTF-8.
+    pub fn to_string_lossy(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.0)
+    }
+
+    /// Whether `part`, which is text, bytes or one `&u8`, occurs in the name.
+    ///
+    /// ```
+    /// let name: tracenom::Name = String::from("kworker/u8:2").into();
+    /// assert!(name.starts_with("kworker/") && name.ends_with(b":2"));
+    /// assert!(name.contains("u8") && name.contains(&b'/') && !name.contains("rcu"));
+    /// ```
+    pub fn contains(&self, part: &(impl Part + ?Sized)) -> bool {
+        self.0.contains_str(part.as_part())
+    }
+
+    /// Whether the name starts with `prefix`, which is text or bytes.
+    #[inline]
+    pub fn starts_with(&self, prefix: &(impl AsRef<[u8]> + ?Sized)) -> bool {
+        self.0.starts_with(prefix.as_ref())
+    }
+
+    /// Whether the name ends with `suffix`, which is text or bytes.
+    #[inline]
+    pub fn ends_with(&self, suffix: &(impl AsRef<[u8]> + ?Sized)) -> bool {
+        self.0.ends_with(suffix.as_ref())
+    }
+
     /// The name for a terminal: control characters and bytes that are not UTF-8 are escaped.
     pub fn escaped(&self) -> Escaped<'_> {
         Escaped(&self.0)
     }
 }
+
+/// What [`Name::contains`] can look for. A lone byte is among them because that method hides the
+/// slice's own `contains`. The trait cannot be named outside the crate.
+pub trait Part {
+    /// The bytes to look for.
+    fn as_part(&self) -> &[u8];
+}
+
+impl Part for u8 {
+    fn as_part(&self) -> &[u8] {
+        std::slice::from_ref(self)
+    }
+}
+
+impl<T: Part + ?Sized> Part for &T {
+    fn as_part(&self) -> &[u8] {
+        T::as_part(self)
+    }
+}
+
+macro_rules! parts {
+    ($($type:ty $(where const $len:ident)?),*) => {$(
+        impl$(<const $len: usize>)? Part for $type {
+            fn as_part(&self) -> &[u8] {
+                self.as_ref()
+            }
+        }
+    )*};
+}
+
+parts!(str, String, [u8], Vec<u8>, BStr, [u8; N] where const N, Name<N> where const N);
 
 impl<const N: usize> Clone for Name<N> {
     #[inline]
@@ -114,6 +173,12 @@ impl<const N: usize> From<&[u8]> for Name<N> {
 
 impl<const N: usize> From<&str> for Name<N> {
     fn from(text: &str) -> Self {
+        text.as_bytes().into()
+    }
+}
+
+impl<const N: usize> From<String> for Name<N> {
+    fn from(text: String) -> Self {
         text.as_bytes().into()
     }
 }
@@ -181,12 +246,10 @@ impl fmt::Display for Escaped<'_> {
         {
             return f.pad(text);
         }
-        // Line separators, and the marks that reorder the text after them.
-        let reorders = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         let mut text = String::with_capacity(self.0.len());
         for chunk in ByteSlice::utf8_chunks(self.0) {
             for c in chunk.valid().chars() {
-                if c.is_control() || reorders(c) {
+                if acts_on_a_terminal(c) {
                     text.extend(c.escape_default());
                 } else {
                     text.push(c);
@@ -195,6 +258,25 @@ impl fmt::Display for Escaped<'_> {
             write!(text, "{}", chunk.invalid().escape_ascii())?;
         }
         f.pad(&text)
+    }
+}
+
+/// Control characters, line separators, and the marks that reorder the text after them.
+fn acts_on_a_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes what is written through it as [`Escaped`] does, but lets tabs and line feeds pass.
+pub(crate) struct Inert<W>(pub(crate) W);
+
+impl<W: Write> Write for Inert<W> {
+    fn write_str(&mut self, mut text: &str) -> fmt::Result {
+        let is_unsafe = |c: char| acts_on_a_terminal(c) && !matches!(c, '\t' | '\n');
+        while let Some((index, c)) = text.char_indices().find(|&(_, c)| is_unsafe(c)) {
+            write!(self.0, "{}{}", &text[..index], c.escape_default())?;
+            text = &text[index + c.len_utf8()..];
+        }
+        self.0.write_str(text)
     }
 }
 

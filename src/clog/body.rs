@@ -5,6 +5,11 @@ use bstr::{BStr, ByteSlice};
 use crate::name::Name;
 use crate::values::Values;
 
+/// The `etype` of a send.
+pub const SEND: i32 = -101;
+/// The `etype` of a receive.
+pub const RECEIVE: i32 = -102;
+
 /// An event with 32 bytes of the program's own data.
 ///
 /// ```
@@ -53,7 +58,7 @@ impl Cargo {
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Msg {
-    /// [`SEND`](super::SEND) or [`RECEIVE`](super::RECEIVE).
+    /// [`SEND`] or [`RECEIVE`].
     pub etype: i32,
     /// The communicator that `remote_rank` counts in. It differs from the record's only for an
     /// intercommunicator. 0 before CLOG 2.30.

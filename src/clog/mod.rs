@@ -2,6 +2,7 @@
 
 mod blocks;
 mod body;
+mod describe;
 mod grammar;
 mod local;
 mod preamble;
@@ -12,14 +13,9 @@ mod record;
 mod split;
 mod walker;
 
-pub use body::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, SrcLoc, StateDef, Uuid};
+pub use body::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, RECEIVE, SEND, SrcLoc, StateDef, Uuid};
 pub use preamble::{Communicator, CommunicatorKind, Preamble};
 pub use ranks::WorldRank;
 pub use raw::RecRaw;
 pub use reader::{ClogReader, IntoRecords, Records};
 pub use record::{Record, RecordKind, RecordType};
-
-/// The `etype` of a send.
-pub const SEND: i32 = -101;
-/// The `etype` of a receive.
-pub const RECEIVE: i32 = -102;

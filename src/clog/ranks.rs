@@ -9,8 +9,8 @@ use crate::error::ErrorKind;
 pub(super) const MAX_MEMBERS: usize = 1 << 21;
 
 /// The `etype`s of a [`Comm`] record.
-const WORLD: i32 = 0;
-const FREE: i32 = 10;
+pub(super) const WORLD: i32 = 0;
+pub(super) const FREE: i32 = 10;
 pub(super) const INTER: i32 = 1000;
 pub(super) const LOCAL_SIDE: i32 = 101;
 pub(super) const REMOTE_SIDE: i32 = 102;

@@ -1,10 +1,11 @@
 //! The record type that every CLOG version shares.
 
-use std::fmt;
-
 use super::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, RecRaw, SrcLoc, StateDef};
 
 /// One record of a CLOG-1 or CLOG-2 file.
+///
+/// It displays as one line for a person, with control characters escaped:
+/// `time=0.250000000 icomm=0 rank=1 thread=0 send to rank 3, tag 42, 640 bytes`.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -129,32 +130,6 @@ impl RecordType {
             Self::ConstDef => "constdef",
             Self::SrcLoc => "srcloc",
             Self::TimeShift => "timeshift",
-        }
-    }
-}
-
-impl fmt::Display for Record {
-    /// Writes one line for a person to read, with control characters escaped.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { time, icomm, rank, thread, .. } = self;
-        write!(f, "time={time:.9} icomm={icomm} rank={rank} thread={thread} ")?;
-        match &self.kind {
-            RecordKind::Raw(raw) => raw.fmt(f),
-            RecordKind::Cargo(cargo) => {
-                write!(f, "Cargo {{ etype: {}, bytes: ", cargo.etype)?;
-                cargo.bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
-                f.write_str(" }")
-            }
-            RecordKind::Msg(body) => write!(f, "{body:?}"),
-            RecordKind::Coll(body) => write!(f, "{body:?}"),
-            RecordKind::Comm(body) => write!(f, "{body:?}"),
-            RecordKind::StateDef(body) => write!(f, "{body:?}"),
-            RecordKind::EventDef(body) => write!(f, "{body:?}"),
-            RecordKind::ConstDef(body) => write!(f, "{body:?}"),
-            RecordKind::SrcLoc(body) => write!(f, "{body:?}"),
-            kind @ (RecordKind::Bare { .. } | RecordKind::TimeShift { .. }) => {
-                write!(f, "{kind:?}")
-            }
         }
     }
 }

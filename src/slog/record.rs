@@ -139,3 +139,21 @@ impl serde::Serialize for Record {
         self.fields().serialize(serializer)
     }
 }
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "node {} thread {} CPU {}", self.node, self.thread, self.cpu)
+    }
+}
+
+impl fmt::Display for Record {
+    /// Writes one line: `0.500000000 node 0 thread 0 CPU 0: type 7 (whole) for 0.250000000 s`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { start, duration, orig, intvltype, bebits, .. } = self;
+        write!(f, "{start:.9} {orig}: type {intvltype} ({bebits}) for {duration:.9} s")?;
+        self.dest.map_or(Ok(()), |dest| write!(f, ", to {dest}"))?;
+        self.args()
+            .filter(|list| !list.is_empty())
+            .try_for_each(|list| write!(f, ", args {list:?}"))
+    }
+}

@@ -14,8 +14,10 @@ mod answers;
 mod clog;
 mod damage;
 mod dialects;
+mod display;
 mod harness;
 mod limits;
+mod live;
 mod mpi;
 mod partial;
 #[cfg(feature = "perfetto")]
@@ -27,3 +29,4 @@ mod sources;
 mod splits;
 mod switch;
 mod timelines;
+mod values;

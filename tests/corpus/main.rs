@@ -5,6 +5,7 @@
 mod clog;
 #[path = "../support/partial.rs"]
 mod cuts;
+mod display;
 #[path = "../support/json.rs"]
 mod json;
 mod mpi;
@@ -69,6 +70,9 @@ fn trials(label: &str, root: &Path) -> Vec<Trial> {
                 }
                 if [".clog", ".clog2", ".slog", ".slog2"].contains(&ending) {
                     trials.push(trial(format!("{name}/profile"), mpi_profile::check, path.clone()));
+                }
+                if folder == "sched" && [".txt", ".html"].contains(&ending) {
+                    trials.push(trial(format!("{name}/display"), display::check, path.clone()));
                 }
                 trials.push(trial(name, check, path));
             }

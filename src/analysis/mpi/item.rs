@@ -169,7 +169,7 @@ impl Unmatched {
 }
 
 /// Which half is [`Unmatched`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum UnmatchedKind {
     /// A state that never ends.

@@ -18,7 +18,7 @@ const MAX_KINDS: usize = 1 << 17;
 pub struct KindId(pub(crate) u32);
 
 /// A kind of state or solo event.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Kind {
@@ -76,7 +76,10 @@ impl Kind {
 
 /// What it takes to read the items of a trace: the [`Kind`] of every item that the stream has given
 /// so far, and how much of the job those items cover.
+///
+/// It is serialized as `kinds`, a list that an item's `kind` indexes, and `coverage`.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Legend {
     kinds: Vec<Kind>,
     pub(super) coverage: Coverage,

@@ -20,6 +20,7 @@
 
 mod clog;
 mod coverage;
+mod describe;
 mod imbalance;
 mod item;
 mod known;

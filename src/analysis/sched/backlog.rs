@@ -42,6 +42,13 @@ impl Backlog {
         }
     }
 
+    /// Holds no more than `most` intervals, and sets none aside.
+    pub(super) fn hold_at_most(&mut self, most: usize) {
+        self.least_held = self.least_held.min(most);
+        self.most_held = self.most_held.min(most);
+        self.most_set_aside = 0;
+    }
+
     #[inline(always)]
     pub(super) fn push(&mut self, claim: Claim) {
         self.stack_bytes += stack_bytes(&claim.interval);

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::name::Name;
-use crate::sched::{Context, Stack, StateKind};
+use crate::sched::{Context, Stack, StateKind, Timestamp};
 
 /// A stretch of one thread's life. Times are nanoseconds of the trace's clock.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Interval {
@@ -113,7 +113,7 @@ pub struct Stay {
 }
 
 /// A thread. It displays as `Web Content[320]`, escaped for a terminal.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Thread {
@@ -135,7 +135,7 @@ impl fmt::Display for Thread {
 }
 
 /// What a thread was doing in an [`Interval`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum Activity {
     /// On a CPU.
@@ -160,7 +160,7 @@ pub enum Activity {
 }
 
 /// How a thread came to wait for a CPU.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Cause {
@@ -174,7 +174,7 @@ pub enum Cause {
 }
 
 /// Who woke a thread. It comes from `sched_waking` if the trace has that.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Waker {
@@ -200,5 +200,57 @@ impl fmt::Display for Cause {
                 write!(f, "woken in an unknown context while {thread} ran")
             }
         }
+    }
+}
+
+impl fmt::Display for Waker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Thread(thread) => thread.fmt(f),
+            Self::Interrupt(Context::SoftIrq) => f.pad("a soft interrupt"),
+            Self::Interrupt(_) => f.pad("an interrupt"),
+            Self::UnknownContext(None) => f.pad("an unknown context"),
+            Self::UnknownContext(Some(thread)) => write!(f, "{thread} or an interrupt"),
+        }
+    }
+}
+
+impl fmt::Display for Activity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Running { cpu: Some(cpu) } => write!(f, "running on CPU {cpu}"),
+            Self::Running { cpu: None } => f.write_str("running"),
+            Self::Runnable { cause, cpu: Some(cpu) } => {
+                write!(f, "waiting for CPU {cpu} ({cause})")
+            }
+            Self::Runnable { cause, cpu: None } => write!(f, "waiting for a CPU ({cause})"),
+            Self::Blocked { state, .. } => write!(f, "blocked ({state})"),
+        }
+    }
+}
+
+impl fmt::Display for Interval {
+    /// Writes one line: `1.000000000 cat[884] running on CPU 2 for 5000 ns`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { thread, activity, .. } = self;
+        write!(
+            f,
+            "{} {thread} {activity} for {} ns",
+            Timestamp::Nanos(self.start),
+            self.duration()
+        )?;
+        self.doubt.map_or(Ok(()), |doubt| write!(f, ", not complete: {doubt}"))
+    }
+}
+
+impl fmt::Display for Stay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let limit = if self.is_estimate { "at most " } else { "" };
+        write!(
+            f,
+            "queued on CPU {} for {limit}{} ns",
+            self.cpu,
+            self.end.saturating_sub(self.start)
+        )
     }
 }

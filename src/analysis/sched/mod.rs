@@ -31,6 +31,7 @@ mod interval;
 mod live;
 mod proof;
 mod scope;
+mod source;
 pub(crate) mod states;
 pub(crate) mod step;
 pub(crate) mod steps;
@@ -44,6 +45,7 @@ mod worst;
 
 pub use coverage::Coverage;
 pub use interval::{Activity, Cause, Doubt, Interval, Stay, Thread, Waker};
+pub use source::EventSource;
 pub use stream::{Intervals, intervals};
 pub use summary::{Summary, ThreadSummary, WaitTimes};
 pub use window::Window;

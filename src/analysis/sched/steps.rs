@@ -1,6 +1,7 @@
 //! Putting the steps of a trace in order of time, one recording after another.
 
 use std::collections::VecDeque;
+use std::io;
 use std::mem::take;
 
 use super::convert::{is_side_band, with_step};
@@ -80,6 +81,11 @@ impl Steps {
         Self { held, is_lent: false, reorder: REORDER_STEPS, given: 0, current, previous: None }
     }
 
+    /// Keeps no more than `most` steps back for late ones to pass.
+    pub(super) fn hold_at_most(&mut self, most: usize) {
+        self.reorder = self.reorder.min(most);
+    }
+
     /// The next step, unless a later event could still come before it. Take all that there are
     /// before pushing another event.
     #[inline]
@@ -104,6 +110,11 @@ impl Steps {
 
     /// Notes a line that could not be read. It may have been any event.
     pub(crate) fn push_error(&mut self, error: &Error) {
+        // A source that has nothing to give yet has lost nothing.
+        if matches!(error.kind(), ErrorKind::Io(cause) if cause.kind() == io::ErrorKind::WouldBlock)
+        {
+            return;
+        }
         let line = error.position().and_then(|position| position.line).unwrap_or(0);
         self.push_untimed(line, None, What::Loss(Loss::Damage));
     }
@@ -209,7 +220,9 @@ impl Steps {
             return Ok(!is_far && !is_out_of_reach);
         }
         let is_another_cpu = |lone: LoneCpu| event.cpu.is_some_and(|cpu| cpu as usize != lone.cpu);
-        if (is_far || is_out_of_reach) && self.current.lone_cpu().is_some_and(is_another_cpu) {
+        // When few steps are held, being out of reach says nothing about the order of the file.
+        let is_long_past = is_far || (is_out_of_reach && self.reorder == REORDER_STEPS);
+        if is_long_past && self.current.lone_cpu().is_some_and(is_another_cpu) {
             return Err(ErrorKind::Unsuitable(IN_CPU_ORDER).into());
         }
         let has_one_clock = event.cpu.is_some() && !self.current.instances.has_any();

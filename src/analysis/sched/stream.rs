@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::coverage::Coverage;
 use super::interval::Interval;
+use super::source::EventSource;
 use super::steps::Steps;
 use super::timeline::Timeline;
 use crate::error::Result;
@@ -25,9 +26,19 @@ const BATCH: usize = 256;
 /// Errors from `events` are passed on. The stream ends with an
 /// [`Unsuitable`](crate::ErrorKind::Unsuitable) if the trace tells no time, has only switch-outs,
 /// merges several files, or lists one CPU after another.
-pub fn intervals<I: IntoIterator<Item = Result<Event>>>(events: I) -> Intervals<I::IntoIter> {
+///
+/// An I/O error of kind `WouldBlock` is no sign of damage: call `next` again when the source has
+/// more. For a live source, see [`Intervals::hold_back`].
+///
+/// `events` is any iterator of events, or a reader's switches. See [`EventSource`].
+pub fn intervals<I: EventSource>(events: I) -> Intervals<I::Events> {
     let analysis = Analysis { steps: Steps::new(), timeline: Timeline::new() };
-    Intervals { events: Some(events.into_iter()), analysis, has_failed: false }
+    Intervals {
+        events: Some(events.into_event_stream()),
+        analysis,
+        batch: BATCH,
+        has_failed: false,
+    }
 }
 
 /// The iterator of [`intervals`].
@@ -35,6 +46,8 @@ pub fn intervals<I: IntoIterator<Item = Result<Event>>>(events: I) -> Intervals<
 pub struct Intervals<I> {
     events: Option<I>,
     analysis: Analysis,
+    /// How many events are read before the analysis looks at them.
+    batch: usize,
     /// Whether the trace has turned out to be unfit. The intervals that are still held are not given.
     has_failed: bool,
 }
@@ -63,6 +76,31 @@ impl Analysis {
 }
 
 impl<I> Intervals<I> {
+    /// Holds little back, for a live source. Events are read one at a time, and at most `most` of
+    /// them and `most` intervals are held. With 0, an interval comes as soon as its last event does.
+    ///
+    /// What is not held cannot be corrected. An interval is judged by the events so far, and a later
+    /// notice of lost events may speak against one that was given as complete. An event that is more
+    /// than `most` places out of order counts as lost. A stack record, or another instance's copy of
+    /// an event, is matched only with an event that is still held. A `most` of 8 is a fair choice for
+    /// `trace_pipe`.
+    ///
+    /// ```
+    /// let text = "a-1 [000] 1.000000: sched_switch: a:1 [120] S ==> b:2 [120]\n\
+    ///             b-2 [000] 1.000005: sched_switch: b:2 [120] S ==> c:3 [120]\n";
+    /// let events = text.lines().map(str::parse);
+    /// let endless = events.chain(std::iter::from_fn(|| unreachable!("this would block")));
+    /// let run = tracenom::analysis::sched::intervals(endless).hold_back(0).next().unwrap()?;
+    /// assert_eq!((run.thread.tid, run.duration()), (2, 5_000));
+    /// # Ok::<(), tracenom::Error>(())
+    /// ```
+    pub fn hold_back(mut self, most: usize) -> Self {
+        self.batch = 1;
+        self.analysis.steps.hold_at_most(most);
+        self.analysis.timeline.backlog.hold_at_most(most);
+        self
+    }
+
     /// What the trace covers and what it lacks. It is whole once the stream has ended.
     pub fn coverage(&self) -> &Coverage {
         &self.analysis.timeline.coverage
@@ -78,7 +116,7 @@ impl<I: Iterator<Item = Result<Event>>> Intervals<I> {
                 continue;
             }
             let (Some(events), steps) = (&mut self.events, &mut self.analysis.steps) else { break };
-            for _ in 0..BATCH {
+            for _ in 0..self.batch {
                 match events.next() {
                     Some(Ok(ref mut event)) => {
                         steps.push(event).inspect_err(|_| self.has_failed = true)?

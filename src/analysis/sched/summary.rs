@@ -25,6 +25,7 @@ const RECENT_THREADS: usize = 512;
 
 /// One row of a [`Summary`]. Times are nanoseconds, and only complete intervals count.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct ThreadSummary {
     /// The thread, by its last name.
@@ -184,5 +185,34 @@ impl WaitTimes {
             seen >= rank
         });
         bucket.map_or(self.max, |bucket| bucket.value_iterated_to().min(self.max))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Summary {
+    /// Writes the rows as `threads`, and the total of `incomplete`.
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+        let mut summary = serializer.serialize_struct("Summary", 2)?;
+        summary.serialize_field("threads", self.rows.values())?;
+        summary.serialize_field("incomplete", &self.incomplete())?;
+        summary.end()
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for WaitTimes {
+    /// Writes `count`, `total`, `mean`, `max`, and the percentiles `p50`, `p90` and `p99`.
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+        let mut waits = serializer.serialize_struct("WaitTimes", 7)?;
+        waits.serialize_field("count", &self.count)?;
+        waits.serialize_field("total", &self.total)?;
+        waits.serialize_field("mean", &self.mean())?;
+        waits.serialize_field("max", &self.max)?;
+        for (name, percent) in [("p50", 50.0), ("p90", 90.0), ("p99", 99.0)] {
+            waits.serialize_field(name, &self.percentile(percent))?;
+        }
+        waits.end()
     }
 }

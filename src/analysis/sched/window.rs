@@ -15,6 +15,7 @@ use crate::error::{ErrorKind, Result};
 /// # Ok::<(), tracenom::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Window {
     /// The first nanosecond.
     pub from: u64,

@@ -34,6 +34,7 @@ const NO_ITEMS: &str = "there is nothing to export: this log has no state, event
 
 /// What an export wrote.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Exported {
     /// Context switches.
@@ -50,8 +51,10 @@ pub struct Exported {
 
 /// Exports a trace of any format, as a stream. `out` needs no `BufWriter`.
 ///
-/// A damaged record goes to `on_error`, and the export goes on. To write to a path without harm to
-/// the file that is there, use a [`Destination`](super::Destination).
+/// A damaged record goes to `on_error`, and the export goes on. So does a `WouldBlock` from a live
+/// scheduler trace, which loses nothing: the source is read again when `on_error` returns, so that
+/// is the place to wait. To write to a path without harm to the file that is there, use a
+/// [`Destination`](super::Destination).
 ///
 /// # Errors
 ///

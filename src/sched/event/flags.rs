@@ -18,7 +18,7 @@ use std::num::NonZeroU64;
 pub struct Flags(NonZeroU64);
 
 /// What kind of code a CPU was running.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Context {

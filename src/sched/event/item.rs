@@ -15,6 +15,28 @@ use crate::name::Name;
 ///
 /// The header's task is the one that the tool believed was on the CPU. Its name may be a stale one
 /// or a placeholder such as `<...>`, so take names from [`kind`](Self::kind) where it has them.
+///
+/// # As text
+///
+/// An event displays as a trace line, with no line end, that parses back to an equal event. Three
+/// fields are not part of the line: `line`, `stack` and `recording`.
+///
+/// ```
+/// use tracenom::sched::Event;
+///
+/// let event: Event = "cat-884 [002] 333.875303: sched_wakeup: sh:7 [120] CPU:001".parse()?;
+/// let line = event.to_string();
+/// assert!(line.ends_with("333.875303000: sched_wakeup: comm=sh pid=7 prio=120 target_cpu=001"));
+/// assert_eq!(line.parse::<Event>()?, event);
+/// # Ok::<(), tracenom::Error>(())
+/// ```
+///
+/// The line cannot act on a terminal: of the control characters in a name, only tabs and line feeds
+/// are written as they are. A name that has any other parses back only from `{:#}`, which escapes
+/// nothing. One that is not UTF-8 is written lossily.
+///
+/// A notice of lost events that has no CPU displays as the line of a tracefs header that counts
+/// them. An event that you build parses back only if some tool prints its set of columns.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -51,7 +73,30 @@ pub struct Event {
     pub recording: Option<Recording>,
 }
 
+impl Default for Event {
+    /// An empty [`EventKind::Stack`] with no header, to fill in or to pass to
+    /// [`read_event`](crate::SchedReader::read_event).
+    #[inline]
+    fn default() -> Self {
+        Self::blank(0)
+    }
+}
+
 impl Event {
+    /// An event at `time` on `cpu`, whose other fields are empty.
+    ///
+    /// ```
+    /// use tracenom::sched::{Event, EventKind, Timestamp, Wakeup};
+    ///
+    /// let woken = Wakeup::new("sh", 7, 120, 1);
+    /// let mut event = Event::new(Timestamp::Nanos(5_000), 2, EventKind::Waking(woken));
+    /// (event.comm, event.tid) = ("cat".into(), Some(884));
+    /// assert_eq!(event.name(), "sched_waking");
+    /// ```
+    pub fn new(time: Timestamp, cpu: u32, kind: EventKind) -> Self {
+        Self { time: Some(time), cpu: Some(cpu), kind, ..Self::default() }
+    }
+
     /// An event for the grammar to fill in.
     #[inline(always)]
     pub(crate) fn blank(line: u64) -> Self {
@@ -72,7 +117,8 @@ impl Event {
         }
     }
 
-    /// Moves the event out, field by field, which unlike one large move the compiler can see through.
+    /// Moves the event out. The compiler can leave out the copy of a field that the caller never
+    /// reads, but only if each is moved on its own.
     #[inline(always)]
     pub(crate) fn take(&mut self) -> Self {
         use std::mem::{replace, take};
@@ -116,6 +162,18 @@ impl Event {
 }
 
 /// A switch with its time and CPU: the item of [`SchedReader::switches`](crate::SchedReader::switches).
+///
+/// It converts to and from an [`Event`], and displays as that event does.
+///
+/// ```
+/// use tracenom::sched::{Event, SwitchEvent, Timestamp};
+///
+/// let switch = SwitchEvent::new(Timestamp::Nanos(5_000), 2, "a:1 [120] S ==> b:2 [120]".parse()?);
+/// let event = Event::from(switch.clone());
+/// assert_eq!(event.name(), "sched_switch");
+/// assert_eq!(SwitchEvent::try_from(event), Ok(switch));
+/// # Ok::<(), tracenom::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -132,6 +190,36 @@ pub struct SwitchEvent {
     /// Who left the CPU and who took it.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub switch: SchedSwitch,
+}
+
+impl SwitchEvent {
+    /// A switch at `time` on `cpu`, in the top buffer. Its line is 0.
+    pub fn new(time: Timestamp, cpu: u32, switch: SchedSwitch) -> Self {
+        Self { line: 0, time: Some(time), cpu: Some(cpu), instance: Name::default(), switch }
+    }
+}
+
+impl From<SwitchEvent> for Event {
+    /// The fields that a `SwitchEvent` lacks, such as the header's task, are `None` or empty.
+    #[inline]
+    fn from(SwitchEvent { line, time, cpu, instance, switch }: SwitchEvent) -> Self {
+        Self { time, cpu, instance, kind: EventKind::Switch(switch), ..Self::blank(line) }
+    }
+}
+
+impl TryFrom<Event> for SwitchEvent {
+    /// An event that is no switch is given back.
+    type Error = Event;
+
+    #[inline]
+    fn try_from(event: Event) -> Result<Self, Event> {
+        match event {
+            Event { line, time, cpu, instance, kind: EventKind::Switch(switch), .. } => {
+                Ok(Self { line, time, cpu, instance, switch })
+            }
+            other => Err(other),
+        }
+    }
 }
 
 const _: () = assert!(size_of::<Event>() <= 312 && size_of::<SwitchEvent>() <= 152);

@@ -1,10 +1,12 @@
 //! The items of a scheduler trace, whatever its source.
 
+mod describe;
 mod fields;
 mod flags;
 mod frame;
 mod item;
 mod kind;
+mod line;
 mod other;
 mod payload;
 mod recording;

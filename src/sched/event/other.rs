@@ -15,9 +15,16 @@ pub struct OtherEvent {
 }
 
 impl OtherEvent {
-    #[inline(always)]
-    pub(crate) fn new(label: Name<32>, payload: Name<64>) -> Self {
-        Self { label, payload }
+    /// An event from its name, which may follow a subsystem and a colon, and the text after it.
+    ///
+    /// ```
+    /// let event = tracenom::sched::OtherEvent::new("power:cpu_idle", "state=1 cpu_id=2");
+    /// assert_eq!(event.name(), "cpu_idle");
+    /// assert_eq!(event.to_string(), "power:cpu_idle: state=1 cpu_id=2");
+    /// ```
+    #[inline]
+    pub fn new(label: impl Into<Name<32>>, payload: impl Into<Name<64>>) -> Self {
+        Self { label: label.into(), payload: payload.into() }
     }
 
     /// The name as printed, with no subsystem: `block_rq_issue`, `cycles:ppp`, `sys_kill`.
@@ -53,6 +60,14 @@ fn split_label(label: &[u8]) -> (Option<&[u8]>, &[u8]) {
             (Some(subsystem), name)
         }
         _ => (None, label),
+    }
+}
+
+impl fmt::Display for OtherEvent {
+    /// Writes the name and the payload, unescaped.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let gap = if self.payload.is_empty() { "" } else { " " };
+        write!(f, "{}:{gap}{}", self.label, self.payload)
     }
 }
 

@@ -1,6 +1,8 @@
 //! The time of a text event.
 
 use std::fmt;
+use std::ops::Sub;
+use std::time::Duration;
 
 pub(crate) const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
@@ -24,6 +26,26 @@ impl Timestamp {
             Self::Nanos(nanos) => Some(nanos),
             Self::Ticks(_) => None,
         }
+    }
+}
+
+impl Sub for Timestamp {
+    type Output = Option<Duration>;
+
+    /// The time since `earlier`. It is `None` if `earlier` is later, as in a trace that is out of
+    /// order, or if either clock only counts.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use tracenom::sched::Timestamp::{Nanos, Ticks};
+    ///
+    /// assert_eq!(Nanos(5_000) - Nanos(2_000), Some(Duration::from_micros(3)));
+    /// assert_eq!(Nanos(2_000) - Nanos(5_000), None);
+    /// assert_eq!(Ticks(5) - Ticks(2), None);
+    /// ```
+    #[inline]
+    fn sub(self, earlier: Self) -> Option<Duration> {
+        self.nanos()?.checked_sub(earlier.nanos()?).map(Duration::from_nanos)
     }
 }
 

@@ -31,7 +31,7 @@ pub struct ProfileEntry {
 const _: () = assert!(size_of::<ProfileEntry>() <= 152);
 
 /// The *begin* and *end* bits: which piece of an interrupted interval something is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum Bebits {
     /// Neither the first piece nor the last.
@@ -109,5 +109,16 @@ impl fmt::Display for ProfileEntry {
             write!(f, "; [{}] ", labels.join(", "))?;
         }
         f.write_str("]")
+    }
+}
+
+impl fmt::Display for Bebits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Middle => "middle",
+            Self::Begin => "begin",
+            Self::Final => "final",
+            Self::Whole => "whole",
+        })
     }
 }

@@ -79,7 +79,7 @@ pub(super) fn other<'a>(input: &'a [u8], event: &mut Event) -> Parsed<'a, bool> 
     let (rest, line) = rest_of_line().run(input)?;
     let text = line.bytes();
     let call = text.get(input.len() - body(input).len()..).and_then(call_name);
-    let (name, payload) = match (call, text.strip_suffix(b"*/")) {
+    let (name, payload): (crate::Name<32>, _) = match (call, text.strip_suffix(b"*/")) {
         (Some(name), _) => (name.into(), line.name()),
         (None, Some(comment)) => match token().run(comment)? {
             (payload, label) if label.bytes().ends_with(b":") => {

@@ -83,7 +83,7 @@ fn unusual<'a>(input: &'a [u8], dialect: Dialect, comm: &Name) -> Parsed<'a, Eve
         _ => return expected("an event name and a colon", input),
     };
     let payload = Name::prefix(payload, line.len.saturating_sub(input.len() - payload.len()));
-    Ok((rest, EventKind::Other(OtherEvent::new(name.into(), payload))))
+    Ok((rest, EventKind::Other(OtherEvent::new(name, payload))))
 }
 
 /// `<stack trace>`, `<user stack trace>`, or trace-cmd's `kernel_stack:         <stack trace >`.
