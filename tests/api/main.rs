@@ -16,6 +16,8 @@ mod damage;
 mod dialects;
 mod display;
 mod harness;
+#[cfg(feature = "perfetto")]
+mod importer;
 mod limits;
 mod live;
 mod mpi;

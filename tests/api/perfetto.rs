@@ -7,271 +7,7 @@ use tracenom::analysis::mpi::{Item, MpiTrace};
 use tracenom::export::perfetto;
 
 use crate::harness::{any, data};
-
-#[derive(Message)]
-struct Trace {
-    #[prost(message, repeated, tag = "1")]
-    packets: Vec<Packet>,
-}
-
-#[derive(Message)]
-struct Packet {
-    #[prost(message, optional, tag = "1")]
-    bundle: Option<Bundle>,
-    #[prost(message, optional, tag = "2")]
-    processes: Option<ProcessTree>,
-    #[prost(uint64, tag = "8")]
-    time: u64,
-    #[prost(message, optional, tag = "11")]
-    event: Option<TrackEvent>,
-}
-
-#[derive(Message)]
-struct TrackEvent {
-    #[prost(int32, tag = "9")]
-    kind: i32,
-    #[prost(uint64, tag = "11")]
-    track: u64,
-    #[prost(fixed64, repeated, tag = "47")]
-    flows: Vec<u64>,
-    #[prost(fixed64, repeated, tag = "48")]
-    ending_flows: Vec<u64>,
-}
-
-#[derive(Message)]
-struct Bundle {
-    #[prost(uint32, tag = "1")]
-    cpu: u32,
-    #[prost(message, repeated, tag = "2")]
-    events: Vec<FtraceEvent>,
-    #[prost(bool, tag = "3")]
-    lost_events: bool,
-    #[prost(message, optional, tag = "4")]
-    compact: Option<Compact>,
-}
-
-#[derive(Message)]
-struct Compact {
-    #[prost(uint64, repeated, tag = "7")]
-    time_steps: Vec<u64>,
-    #[prost(int32, repeated, tag = "8")]
-    pids: Vec<i32>,
-    #[prost(uint32, repeated, tag = "12")]
-    flags: Vec<u32>,
-}
-
-#[derive(Message)]
-struct FtraceEvent {
-    #[prost(uint64, tag = "1")]
-    time: u64,
-    #[prost(int32, tag = "2")]
-    pid: i32,
-    #[prost(message, optional, tag = "4")]
-    switch: Option<Switch>,
-    #[prost(uint32, optional, tag = "5")]
-    placeholder: Option<u32>,
-    #[prost(message, optional, tag = "20")]
-    waking: Option<Subject>,
-    #[prost(message, optional, tag = "236")]
-    rename: Option<Rename>,
-    #[prost(message, optional, tag = "240")]
-    free: Option<Subject>,
-}
-
-#[derive(Message)]
-struct Switch {
-    #[prost(string, optional, tag = "1")]
-    prev_comm: Option<String>,
-    #[prost(int32, tag = "2")]
-    prev_pid: i32,
-    #[prost(int64, tag = "4")]
-    prev_state: i64,
-    #[prost(string, optional, tag = "5")]
-    next_comm: Option<String>,
-    #[prost(int32, tag = "6")]
-    next_pid: i32,
-}
-
-#[derive(Message)]
-struct Subject {
-    #[prost(int32, tag = "2")]
-    pid: i32,
-}
-
-#[derive(Message)]
-struct Rename {
-    #[prost(int32, tag = "1")]
-    pid: i32,
-    #[prost(string, tag = "3")]
-    name: String,
-}
-
-#[derive(Message)]
-struct ProcessTree {
-    #[prost(message, repeated, tag = "2")]
-    threads: Vec<Member>,
-}
-
-#[derive(Message)]
-struct Member {
-    #[prost(int32, tag = "1")]
-    tid: i32,
-    #[prost(int32, tag = "3")]
-    tgid: i32,
-}
-
-/// One thing that Perfetto sorts by time.
-enum Input<'a> {
-    Member(&'a Member),
-    Plain(&'a FtraceEvent),
-    CompactWaking { pid: i32, flags: u32 },
-}
-
-/// A thread as Perfetto shows it.
-#[derive(Debug, Default)]
-struct Thread {
-    tid: i32,
-    name: String,
-    process: Option<i32>,
-    has_ended: bool,
-    states: Vec<State>,
-}
-
-#[derive(Debug, Default)]
-struct State {
-    start: u64,
-    name: &'static str,
-    waker: Option<i32>,
-    in_interrupt: Option<bool>,
-}
-
-impl Thread {
-    /// Each state, with its start in whole microseconds after 100 s.
-    fn timeline(&self) -> String {
-        let show = |it: &State| format!("{} {}", it.name, (it.start - 100_000_000_000) / 1000);
-        self.states.iter().map(show).collect::<Vec<_>>().join(", ")
-    }
-
-    fn state(&self) -> Option<&'static str> {
-        self.states.last().map(|state| state.name)
-    }
-
-    fn enter(&mut self, name: &'static str, start: u64) {
-        self.states.push(State { start, name, ..State::default() });
-    }
-}
-
-/// The threads that Perfetto makes of an export. It panics where Perfetto would be misled.
-#[derive(Default)]
-struct Viewer {
-    threads: Vec<Thread>,
-    running: BTreeMap<u32, i32>,
-}
-
-impl Viewer {
-    fn load(text: &[u8]) -> Self {
-        let (packets, mut inputs) = (export(text).1, vec![]);
-        for packet in &packets {
-            for member in packet.processes.iter().flat_map(|tree| &tree.threads) {
-                inputs.push((packet.time, None, Input::Member(member)));
-            }
-            let Some(Bundle { cpu, events, compact, .. }) = &packet.bundle else { continue };
-            let mut time = 0;
-            for it in compact.iter() {
-                for ((step, &pid), &flags) in it.time_steps.iter().zip(&it.pids).zip(&it.flags) {
-                    time += step;
-                    inputs.push((time, Some(*cpu), Input::CompactWaking { pid, flags }));
-                }
-            }
-            inputs.extend(events.iter().map(|it| (it.time, Some(*cpu), Input::Plain(it))));
-        }
-        inputs.sort_by_key(|(time, cpu, _)| (*time, *cpu));
-        let mut viewer = Self::default();
-        for (time, cpu, input) in inputs {
-            match input {
-                Input::Member(member) => viewer.place(member),
-                Input::Plain(event) => viewer.plain(cpu.unwrap(), event),
-                Input::CompactWaking { pid, flags } => {
-                    viewer.wake(time, pid, viewer.running[&cpu.unwrap()], Some(flags & 0x18 != 0));
-                }
-            }
-        }
-        viewer
-    }
-
-    fn live(&mut self, tid: i32) -> &mut Thread {
-        let found = self.threads.iter().rposition(|it| it.tid == tid && !it.has_ended);
-        let index = found.unwrap_or_else(|| {
-            self.threads.push(Thread { tid, ..Thread::default() });
-            self.threads.len() - 1
-        });
-        &mut self.threads[index]
-    }
-
-    fn place(&mut self, &Member { tid, tgid }: &Member) {
-        assert_eq!(*self.live(tid).process.get_or_insert(tgid), tgid);
-        self.live(tgid).process = Some(tgid);
-    }
-
-    fn plain(&mut self, cpu: u32, event: &FtraceEvent) {
-        assert_eq!(event.placeholder, None);
-        if let Some(switch) = &event.switch {
-            self.switch(cpu, event.time, switch);
-        } else if let Some(waking) = &event.waking {
-            self.wake(event.time, waking.pid, event.pid, None);
-        } else if let Some(rename) = &event.rename {
-            self.live(rename.pid).name.clone_from(&rename.name);
-        } else {
-            let tid = event.free.as_ref().unwrap().pid;
-            for thread in &mut self.threads {
-                thread.has_ended |= thread.tid == tid || thread.process == Some(tid);
-            }
-        }
-    }
-
-    fn switch(&mut self, cpu: u32, time: u64, switch: &Switch) {
-        let before = self.running.insert(cpu, switch.next_pid);
-        assert!(before.is_none_or(|tid| tid == switch.prev_pid), "a broken chain at {time}");
-        if switch.prev_pid != 0 {
-            let prev = self.live(switch.prev_pid);
-            assert!(prev.state().is_none_or(|it| it == "Running"), "not running at {time}");
-            let state = match switch.prev_state {
-                0 | 2048 => "R",
-                1 => "S",
-                16 => "X",
-                1024 => "N",
-                _ => "D",
-            };
-            prev.enter(state, time);
-            prev.name = switch.prev_comm.clone().unwrap_or(prev.name.clone());
-        }
-        if switch.next_pid != 0 {
-            let next = self.live(switch.next_pid);
-            assert_ne!(next.state(), Some("Running"), "on two CPUs at {time}");
-            next.enter("Running", time);
-            next.name = switch.next_comm.clone().unwrap_or(next.name.clone());
-        }
-    }
-
-    fn wake(&mut self, start: u64, tid: i32, waker: i32, in_interrupt: Option<bool>) {
-        let thread = self.live(tid);
-        if !matches!(thread.state(), Some("R" | "Running")) {
-            thread.states.push(State { start, name: "R", waker: Some(waker), in_interrupt });
-        }
-    }
-
-    /// Every thread that has had this id.
-    fn users(&self, tid: i32) -> Vec<&Thread> {
-        self.threads.iter().filter(|thread| thread.tid == tid).collect()
-    }
-
-    #[track_caller]
-    fn only(&self, tid: i32) -> &Thread {
-        let users = self.users(tid);
-        assert_eq!(users.len(), 1, "{users:?}");
-        users[0]
-    }
-}
+use crate::importer::{Packet, Trace, Viewer};
 
 /// A line of ftrace text, `micros` after 100 s. Every thread is named after its id.
 fn line(micros: u64, cpu: u32, tid: i32, event: &str) -> String {
@@ -296,7 +32,7 @@ fn in_process(tgid: i32, line: String) -> String {
 }
 
 fn view(lines: &[String]) -> Viewer {
-    Viewer::load(lines.concat().as_bytes())
+    Viewer::load(&export(lines.concat().as_bytes()).1)
 }
 
 fn refusal(bytes: &[u8]) -> String {
@@ -400,7 +136,7 @@ fn a_limit_that_ends_the_export_is_its_error() {
 
 #[test]
 fn a_wake_up_keeps_its_waker_and_its_interrupt() {
-    let viewer = Viewer::load(&data("export/perfetto-common-flags.txt"));
+    let viewer = Viewer::load(&export(&data("export/perfetto-common-flags.txt")).1);
     let app = viewer.only(70);
     assert_eq!(app.timeline(), "Running 0, S 1000, R 2000, Running 3000");
     assert_eq!((app.states[2].waker, app.states[2].in_interrupt), (Some(80), Some(true)));
@@ -474,7 +210,7 @@ fn a_loss_ends_the_run_where_it_was_last_seen_and_invents_no_sleep() {
 
 #[test]
 fn a_process_outlives_its_main_thread() {
-    let viewer = Viewer::load(&data("export/perfetto-leader-zombie.txt"));
+    let viewer = Viewer::load(&export(&data("export/perfetto-leader-zombie.txt")).1);
     let worker = viewer.only(71);
     assert_eq!(worker.process, Some(70));
     let timeline = "Running 1000, R 2000, Running 3000, S 13000, Running 14000, S 24000";
@@ -498,7 +234,7 @@ fn a_process_outlives_its_main_thread_when_no_other_has_been_seen_yet() {
 fn each_user_of_an_id_is_in_its_own_process_even_if_the_exit_is_missing() {
     let text = String::from_utf8(data("export/perfetto-tid-reuse.txt")).unwrap();
     for text in [text.replace("prev_state=X", "prev_state=S"), text] {
-        let viewer = Viewer::load(text.as_bytes());
+        let viewer = Viewer::load(&export(text.as_bytes()).1);
         let users = viewer.users(71);
         let users: Vec<_> =
             users.iter().map(|it| (&*it.name, it.process, it.states.len())).collect();
