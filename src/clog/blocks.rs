@@ -5,7 +5,7 @@ use std::io::Read;
 use byteorder::{BigEndian, LittleEndian};
 
 use super::grammar::{self, Layout, PREAMBLE_BYTES, Slot, WORD_BYTES};
-use super::{Communicator, Preamble};
+use super::preamble::{Communicator, Preamble};
 use crate::error::{ErrorKind, Result};
 use crate::format::Format;
 use crate::input::Input;

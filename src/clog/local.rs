@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::preamble::{Communicator, CommunicatorKind};
 use super::ranks::{INTER, LOCAL_SIDE, MAX_MEMBERS, REMOTE_SIDE};
-use super::{Communicator, CommunicatorKind, Record, RecordKind};
+use super::record::{Record, RecordKind};
 
 /// Does to each record what the merge would have done.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! What a CLOG-2 file says about itself: the preamble and the table of communicators.
 
-use super::Uuid;
+use super::body::Uuid;
 
 /// The first 1024 bytes of a CLOG-2 file. A field is `None` in the versions that lack it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::{Comm, Record};
+use super::body::Comm;
+use super::record::Record;
 use crate::error::ErrorKind;
 
 /// The most pairs of a communicator and a rank that are remembered.

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::{RECEIVE, SEND, grammar};
-use crate::error::{Error, ErrorKind, Result};
+use super::body::{RECEIVE, SEND};
 use crate::name::Name;
 
 /// A raw event of CLOG-1: the start or end of a state, one end of a message, or a constant.
@@ -30,21 +29,6 @@ pub struct RecRaw {
 }
 
 impl RecRaw {
-    /// Parses the 32 bytes that follow a raw record's header.
-    ///
-    /// # Errors
-    ///
-    /// If `bytes` has another length.
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        match grammar::raw(bytes) {
-            Ok(([], raw)) => Ok(raw),
-            _ => {
-                let kind = ErrorKind::syntax("the 32 bytes of a raw record", bytes.len());
-                Err(Error::from(kind).at(None, bytes.len().min(32) as u64))
-            }
-        }
-    }
-
     /// The MPI tag, if this is a send or receive that has one.
     #[inline]
     pub fn msg_tag(&self) -> Option<i32> {
@@ -64,7 +48,7 @@ impl RecRaw {
     #[inline]
     pub(crate) fn message(&self) -> (Option<i32>, Option<i32>) {
         match self.etype {
-            SEND | RECEIVE => grammar::tag_and_size(&self.string),
+            SEND | RECEIVE => tag_and_size(&self.string),
             _ => (None, None),
         }
     }
@@ -97,6 +81,23 @@ impl serde::Serialize for RecRaw {
     }
 }
 
+/// `42 640`, the string of a raw send or receive.
+#[inline]
+fn tag_and_size(text: &[u8]) -> (Option<i32>, Option<i32>) {
+    // The string is too short for whole words to pay.
+    fn signed(text: &[u8]) -> Option<(&[u8], i32)> {
+        let (digits, sign) = match text.trim_ascii_start() {
+            [b'-', digits @ ..] => (digits, -1),
+            [b'+', digits @ ..] | digits => (digits, 1),
+        };
+        let (rest, magnitude) = nom::character::complete::u32::<_, ()>(digits).ok()?;
+        let value = i32::try_from(sign * i64::from(magnitude)).ok()?;
+        matches!(rest, [] | [b' ', ..]).then_some((rest, value))
+    }
+    let Some((rest, tag)) = signed(text) else { return (None, None) };
+    (Some(tag), signed(rest).map(|(_, size)| size))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -119,13 +120,5 @@ mod tests {
         }
         let shown = "RecRaw[ etype=-101, data=1, srcloc=900, string=7 ]";
         assert_eq!(raw(SEND, "7").to_string(), shown);
-    }
-
-    #[test]
-    fn stale_bytes_after_the_nul_are_not_text() {
-        let mut bytes = [b'9'; 32];
-        bytes[16..18].copy_from_slice(b"a\0");
-        assert_eq!(RecRaw::parse(&bytes).unwrap().string, "a");
-        assert!(RecRaw::parse(&bytes[1..]).is_err());
     }
 }

@@ -6,8 +6,10 @@ use std::path::Path;
 
 use super::blocks::Blocks;
 use super::local::Corrections;
+use super::preamble::{Communicator, Preamble};
+use super::ranks::WorldRank;
+use super::record::{Record, RecordType};
 use super::walker::Walker;
-use super::{Communicator, Preamble, Record, RecordType, WorldRank};
 use crate::error::Result;
 use crate::input::{Input, Origin, Progress, Raw};
 use crate::stream::{opaque_debug, streams};

@@ -1,6 +1,7 @@
 //! The record type that every CLOG version shares.
 
-use super::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, RecRaw, SrcLoc, StateDef};
+use super::body::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, SrcLoc, StateDef};
+use super::raw::RecRaw;
 
 /// One record of a CLOG-1 or CLOG-2 file.
 ///

@@ -4,7 +4,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use super::ClogReader;
+use super::reader::ClogReader;
 use crate::error::Result;
 use crate::input::Origin;
 use crate::split::Split;

@@ -7,7 +7,8 @@ use std::collections::VecDeque;
 use std::io::Read;
 
 use super::grammar::{self, DIRECTORY_HEAD_BYTES, Definitions, QUICK_BYTES, SLOT_BYTES};
-use super::{Header, Record, RecordDef};
+use super::record::Record;
+use super::tables::{Header, RecordDef};
 use crate::error::{ErrorKind, Result};
 use crate::input::{Fence, Input, Raw};
 use crate::parse::binary::repeat;

@@ -4,8 +4,9 @@ use foldhash::HashMap;
 use nom::Parser;
 use smallvec::SmallVec;
 
-use super::record::{INLINE_WORDS, has_destination, has_lists};
-use super::{Bebits, Header, Location, Record, RecordDef, StatisticSet, Statistics, Thread};
+use super::profile::Bebits;
+use super::record::{INLINE_WORDS, Location, Record, has_destination, has_lists};
+use super::tables::{Header, RecordDef, StatisticSet, Statistics, Thread};
 use crate::parse::binary::{be, c_string, count, list, repeat, sized, take};
 use crate::parse::pace::Pace;
 use crate::parse::{Parsed, Rule, expected, inlined};

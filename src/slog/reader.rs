@@ -5,8 +5,11 @@ use std::io::{Read, Seek};
 use std::path::Path;
 
 use super::frames::Frames;
+use super::grammar;
+use super::profile::ProfileEntry;
 use super::profile::grammar::{NEW_CELL, OLD_CELL, stored};
-use super::{Header, ProfileEntry, Record, RecordDef, Statistics, Thread, grammar};
+use super::record::Record;
+use super::tables::{Header, RecordDef, Statistics, Thread};
 use crate::error::{ErrorKind, Result};
 use crate::format::Format;
 use crate::input::{Input, Origin, Progress, Raw};

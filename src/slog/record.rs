@@ -4,7 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::Bebits;
+use super::profile::Bebits;
 
 /// How many associations and arguments a record holds with no allocation.
 pub(super) const INLINE_WORDS: usize = 8;

@@ -3,8 +3,8 @@
 use nom::Parser;
 use nom::combinator::cond;
 
-use super::drawable::Shape;
-use super::{Category, Drawable, Header, LineMap, Shadow, Summary, Topology, Vertex, Weight};
+use super::drawable::{Drawable, Shadow, Shape, Vertex, Weight};
+use super::tables::{Category, Header, LineMap, Summary, Topology};
 use crate::name::Name;
 use crate::parse::binary::{be, count, list, repeat, sized, take};
 use crate::parse::pace::Pace::{self, Thorough};

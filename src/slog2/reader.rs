@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 
+use super::drawable::{Drawable, Shadow};
 use super::grammar::{self, Pointer, Pointers};
+use super::tables::{Category, Header, LineMap};
 use super::walk::{Item, Purpose, Walk};
-use super::{Category, Drawable, Header, LineMap, Shadow};
 use crate::error::{ErrorKind, Result};
 use crate::format::Format;
 use crate::input::{Input, Origin, Progress, Raw};

@@ -7,8 +7,8 @@
 use std::hash::BuildHasher;
 use std::io::Read;
 
+use super::drawable::{Drawable, Shadow};
 use super::grammar::{self, HEADER_BYTES, Node, Pointer, Pointers, QUICK_BYTES};
-use super::{Drawable, Shadow};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Fence, Input, Raw};
 use crate::parse::Parsed;

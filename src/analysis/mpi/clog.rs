@@ -4,13 +4,13 @@ use std::io::Read;
 
 use foldhash::{HashMap, HashSet};
 
+use super::coverage::Extent;
+use super::item::{Bookkeeping, Item, Lane, Solo, Unmatched, UnmatchedKind};
+use super::legend::{KindId, Legend};
+use super::limits::{MAX_OPEN, MAX_PAIRS};
 use super::messages::{Channel, Half, Mailboxes};
 use super::open::{OpenStates, Pair};
 use super::roles::{Role, Roles};
-use super::{
-    Bookkeeping, Extent, Item, KindId, Lane, Legend, MAX_OPEN, MAX_PAIRS, Solo, Unmatched,
-    UnmatchedKind,
-};
 use crate::ClogReader;
 use crate::analysis::table;
 use crate::clog::{IntoRecords, RECEIVE, Record, RecordKind, RecordType, SEND, WorldRank};

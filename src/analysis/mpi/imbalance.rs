@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Imbalance, Lane, LaneTimes};
+use super::item::Lane;
+use super::report::{Imbalance, LaneTimes};
 
 /// The number of ranks in each world.
 pub(super) struct Worlds(BTreeMap<i32, usize>);

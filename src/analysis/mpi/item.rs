@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::KindId;
+use super::legend::KindId;
 use crate::analysis::table;
 use crate::clog::WorldRank;
 use crate::name::Name;

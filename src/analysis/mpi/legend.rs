@@ -4,7 +4,8 @@ use std::ops::Index;
 
 use bstr::{BStr, ByteSlice};
 
-use super::{Coverage, Owner};
+use super::coverage::Coverage;
+use super::owner::Owner;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 use crate::slog::Bebits;

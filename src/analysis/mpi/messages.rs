@@ -6,7 +6,8 @@ use std::hash::{Hash, Hasher};
 
 use foldhash::HashMap;
 
-use super::{Lane, MAX_OPEN, Message};
+use super::item::{Lane, Message};
+use super::limits::MAX_OPEN;
 use crate::analysis::table;
 use crate::error::{ErrorKind, Result};
 

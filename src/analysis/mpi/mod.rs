@@ -25,6 +25,7 @@ mod imbalance;
 mod item;
 mod known;
 mod legend;
+mod limits;
 mod messages;
 mod open;
 mod owner;
@@ -44,9 +45,3 @@ pub use owner::Owner;
 pub use profile::Profile;
 pub use report::{Imbalance, LaneTimes, Report, StateTimes, Times, Traffic, UnpairedSends};
 pub use trace::MpiTrace;
-
-/// The most states that can be open at once, and the most messages that can wait for their other end.
-const MAX_OPEN: usize = 1 << 19;
-
-/// The most pairs of a lane and a kind of state.
-const MAX_PAIRS: usize = 1 << 20;

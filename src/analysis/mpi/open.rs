@@ -1,7 +1,9 @@
 //! The states that are open on each lane, and the time that each has had to itself.
 
+use super::item::{Lane, State, Unmatched, UnmatchedKind};
+use super::legend::KindId;
+use super::limits::{MAX_OPEN, MAX_PAIRS};
 use super::pieces::Interruption;
-use super::{KindId, Lane, MAX_OPEN, MAX_PAIRS, State, Unmatched, UnmatchedKind};
 use crate::analysis::table::Table;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;

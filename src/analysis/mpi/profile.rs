@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::imbalance::{Worlds, worst};
-use super::{
-    Item, KindId, Lane, LaneTimes, Legend, Owner, Report, StateTimes, Times, Traffic, Unmatched,
-    UnmatchedKind, UnpairedSends,
-};
+use super::item::{Item, Lane, Unmatched, UnmatchedKind};
+use super::legend::{KindId, Legend};
+use super::owner::Owner;
+use super::report::{LaneTimes, Report, StateTimes, Times, Traffic, UnpairedSends};
 use crate::analysis::table::Table;
 use crate::clog::WorldRank;
 use crate::name::Name;

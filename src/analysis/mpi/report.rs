@@ -1,6 +1,8 @@
 //! What a profile found. Times are seconds.
 
-use super::{Coverage, Lane, Owner};
+use super::coverage::Coverage;
+use super::item::Lane;
+use super::owner::Owner;
 use crate::clog::WorldRank;
 use crate::name::Name;
 

@@ -4,7 +4,9 @@ use std::io::Read;
 
 use foldhash::HashMap;
 
-use super::{Kind, KindId, Legend, Owner, known};
+use super::known;
+use super::legend::{Kind, KindId, Legend};
+use super::owner::Owner;
 use crate::ClogReader;
 use crate::clog::{RecordKind, RecordType, StateDef};
 use crate::error::{ErrorKind, Result};

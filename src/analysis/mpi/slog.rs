@@ -5,11 +5,11 @@ use std::io::Read;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use super::legend::{self, Legend};
+use super::item::{Item, Lane, Message};
+use super::legend::{self, Kind, KindId, Legend};
 use super::owner::{self, Owner};
 use super::pieces::Piece;
 use super::sweep::Sweep;
-use super::{Item, Kind, KindId, Lane, Message};
 use crate::SlogReader;
 use crate::error::Result;
 use crate::name::Name;

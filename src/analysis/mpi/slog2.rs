@@ -4,9 +4,10 @@ use std::io::Read;
 
 use foldhash::HashMap;
 
-use super::legend::{self, Legend};
+use super::item::{Item, Lane, Message, Solo};
+use super::legend::{self, Kind, KindId, Legend};
+use super::owner::Owner;
 use super::sweep::Sweep;
-use super::{Item, Kind, KindId, Lane, Message, Owner, Solo};
 use crate::Slog2Reader;
 use crate::error::Result;
 use crate::name::Name;

@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 
+use super::item::{Item, Lane};
+use super::legend::KindId;
+use super::limits::MAX_OPEN;
 use super::open::{OpenStates, Opened, Pair};
 use super::pieces::{Interrupted, Piece};
-use super::{Item, KindId, Lane, MAX_OPEN};
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 

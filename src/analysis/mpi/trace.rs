@@ -5,10 +5,12 @@ use std::io::Read;
 use std::path::Path;
 
 use super::clog::Pairing;
+use super::coverage::Extent;
+use super::item::{Item, Unmatched};
+use super::legend::Legend;
 use super::slog::Slog1;
 use super::slog2::Slog2;
 use super::sweep::Sweep;
-use super::{Extent, Item, Legend, Unmatched};
 use crate::AnyReader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Progress;

@@ -1,14 +1,13 @@
 //! The bodies of records.
 
-use byteorder::{BigEndian, ByteOrder};
+use byteorder::ByteOrder;
 use nom::Parser;
 use nom::combinator::cond;
 
-use super::{Head, Layout};
-use crate::clog::{
-    Cargo, Coll, Comm, ConstDef, EventDef, Msg, RecRaw, RecordKind, RecordType, SrcLoc, StateDef,
-    Uuid,
-};
+use super::head::{Head, Layout};
+use super::raw::raw;
+use crate::clog::body::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, SrcLoc, StateDef, Uuid};
+use crate::clog::record::{RecordKind, RecordType};
 use crate::name::Name;
 use crate::parse::binary::{c_string, number, sized, take};
 use crate::parse::{Parsed, Rule, expected};
@@ -119,32 +118,6 @@ pub(in crate::clog) fn body<'a, O: ByteOrder>(
             number::<O, f64>().map(|shift| RecordKind::TimeShift { shift }).run(input)
         }
     }
-}
-
-/// `etype data srcloc padding string[16]`. CLOG-1 is always big-endian.
-#[inline(always)]
-pub(in crate::clog) fn raw(input: &[u8]) -> Parsed<'_, RecRaw> {
-    let int = number::<BigEndian, i32>;
-    let (input, (etype, data, srcloc, _, string)): (_, (_, _, _, _, Name)) =
-        sized(32, (int(), int(), int(), int(), c_string(16))).run(input)?;
-    Ok((input, RecRaw { etype, data, srcloc, string }))
-}
-
-/// `42 640`, the string of a raw send or receive.
-#[inline]
-pub(in crate::clog) fn tag_and_size(text: &[u8]) -> (Option<i32>, Option<i32>) {
-    // The string is too short for whole words to pay.
-    fn signed(text: &[u8]) -> Option<(&[u8], i32)> {
-        let (digits, sign) = match text.trim_ascii_start() {
-            [b'-', digits @ ..] => (digits, -1),
-            [b'+', digits @ ..] | digits => (digits, 1),
-        };
-        let (rest, magnitude) = nom::character::complete::u32::<_, ()>(digits).ok()?;
-        let value = i32::try_from(sign * i64::from(magnitude)).ok()?;
-        matches!(rest, [] | [b' ', ..]).then_some((rest, value))
-    }
-    let Some((rest, tag)) = signed(text) else { return (None, None) };
-    (Some(tag), signed(rest).map(|(_, size)| size))
 }
 
 #[inline(always)]

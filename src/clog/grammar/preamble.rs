@@ -8,7 +8,7 @@ use nom::character::complete::i32 as int;
 use nom::combinator::{cond, value};
 
 use super::body::uuid;
-use crate::clog::{Communicator, CommunicatorKind, Preamble};
+use crate::clog::preamble::{Communicator, CommunicatorKind, Preamble};
 use crate::parse::binary::{number, repeat};
 use crate::parse::text::{between, blanks, field, literal, unsigned};
 use crate::parse::{Parsed, Rule, expected};

@@ -4,8 +4,8 @@ use std::mem::take;
 
 use prost::Message;
 
-use super::proto::{self, SEQUENCE};
-use super::{Sink, set_text};
+use super::proto::{self, SEQUENCE, set_text};
+use super::sink::Sink;
 use crate::analysis::sched::step::Task;
 use crate::error::Result;
 

@@ -16,38 +16,22 @@ mod mpi;
 mod proto;
 mod sched;
 mod signature;
+mod sink;
 mod threads;
 mod tracks;
 
 use std::io::{Read, Write};
 
-use prost::Message;
-
+use self::sink::Sink;
 use crate::AnyReader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sched::Event;
 
 pub use signature::is_export;
+pub use sink::Exported;
 
 const NO_SWITCHES: &str = "there is nothing to export: this trace has no `sched_switch` event";
 const NO_ITEMS: &str = "there is nothing to export: this log has no state, event or message";
-
-/// What an export wrote.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct Exported {
-    /// Context switches.
-    pub switches: u64,
-    /// MPI states, as slices.
-    pub states: u64,
-    /// Instants: solo events, unmatched halves, and the two ends of each message.
-    pub instants: u64,
-    /// Messages, as flow arrows.
-    pub flows: u64,
-    /// The whole seconds added to every time, because Perfetto drops negative ones.
-    pub time_shift: f64,
-}
 
 /// Exports a trace of any format, as a stream. `out` needs no `BufWriter`.
 ///
@@ -97,69 +81,4 @@ pub fn write_events(
             _ => Ok(()),
         }
     })
-}
-
-/// Where packets and errors go.
-struct Sink<'a> {
-    buffer: Vec<u8>,
-    out: &'a mut dyn Write,
-    on_error: &'a mut dyn FnMut(Error),
-    exported: Exported,
-}
-
-impl Sink<'_> {
-    const BUFFER_BYTES: usize = 64 << 10;
-
-    fn with(
-        mut out: impl Write,
-        mut on_error: impl FnMut(Error),
-        fill: impl FnOnce(&mut Sink<'_>) -> Result<()>,
-    ) -> Result<Exported> {
-        let mut sink = Sink {
-            buffer: signature::first_packet(),
-            out: &mut out,
-            on_error: &mut on_error,
-            exported: Exported::default(),
-        };
-        fill(&mut sink)?;
-        sink.out.write_all(&sink.buffer)?;
-        sink.out.flush()?;
-        Ok(sink.exported)
-    }
-
-    /// A trace is a run of packets, each as field 1.
-    #[inline]
-    fn send(&mut self, packet: &impl Message) -> Result<()> {
-        proto::append(proto::TRACE_PACKET, packet, &mut self.buffer);
-        if self.buffer.len() >= Self::BUFFER_BYTES {
-            self.out.write_all(&self.buffer)?;
-            self.buffer.clear();
-        }
-        Ok(())
-    }
-
-    /// Passes on the error of a record, or gives back one that spoils the whole export.
-    fn report(&mut self, error: Error) -> Result<()> {
-        match error.kind() {
-            ErrorKind::Unsuitable(_) | ErrorKind::UnknownFormat(_) | ErrorKind::WrongReader(_) => {
-                Err(error)
-            }
-            // A limit with no place in the input belongs to an analysis, which stops there.
-            ErrorKind::Limit { .. } if error.position().is_none() => Err(error),
-            _ => {
-                (self.on_error)(error);
-                Ok(())
-            }
-        }
-    }
-}
-
-/// Sets a protobuf string, which must be UTF-8, with no allocation as a rule.
-#[inline]
-fn set_text(field: &mut String, text: &[u8]) {
-    field.clear();
-    match str::from_utf8(text) {
-        Ok(text) => field.push_str(text),
-        Err(_) => field.push_str(&String::from_utf8_lossy(text)),
-    }
 }

@@ -4,8 +4,8 @@ use std::io::Read;
 
 use foldhash::HashMap;
 
-use super::Sink;
 use super::proto::{self, DebugAnnotation, SEQUENCE};
+use super::sink::Sink;
 use super::tracks::Tracks;
 use crate::analysis::mpi::{
     Item, Kind, KindId, Lane, Legend, Message, MpiTrace, Unmatched, UnmatchedKind,
@@ -184,7 +184,7 @@ impl<'s, 'a> Writer<'s, 'a> {
                 }
                 Value::F32(value) => it.double_value = Some(value.into()),
                 Value::F64(value) => it.double_value = Some(value),
-                Value::Text(text) => super::set_text(it.string_value.insert(String::new()), text),
+                Value::Text(text) => proto::set_text(it.string_value.insert(String::new()), text),
                 _ => it.int_value = value.as_i64(),
             }
             self.packet.track_event.debug_annotations.push(it);

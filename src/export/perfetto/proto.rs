@@ -279,3 +279,13 @@ pub(super) struct TaskRename {
     #[prost(string, required, tag = "3")]
     pub(super) newcomm: String,
 }
+
+/// Sets a protobuf string, which must be UTF-8, with no allocation as a rule.
+#[inline]
+pub(super) fn set_text(field: &mut String, text: &[u8]) {
+    field.clear();
+    match str::from_utf8(text) {
+        Ok(text) => field.push_str(text),
+        Err(_) => field.push_str(&String::from_utf8_lossy(text)),
+    }
+}

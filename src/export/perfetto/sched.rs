@@ -4,8 +4,8 @@
 //! time, and the order of a thread's events must follow from their times alone. So the writer
 //! follows what Perfetto will believe, and mends what a real recording breaks.
 
-use super::Sink;
 use super::bundles::{Bundles, Moment, Waking};
+use super::sink::Sink;
 use super::threads::{Activity, Thread, Threads};
 use crate::analysis::sched::states::Leaving as Left;
 use crate::analysis::sched::step::{Phase, Step, Switch, Task, Wake, What};

@@ -8,9 +8,9 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
-use super::Sink;
 use super::bundles::{Bundles, Moment};
 use super::proto::{self, SEQUENCE};
+use super::sink::Sink;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 

@@ -6,8 +6,8 @@
 
 use foldhash::HashMap;
 
-use super::Sink;
 use super::proto::{self, SEQUENCE};
+use super::sink::Sink;
 use crate::analysis::mpi::Lane;
 use crate::error::Result;
 

@@ -1,12 +1,8 @@
 //! One entry of a profile.
 
 use std::fmt;
-use std::str::FromStr;
 
-use super::grammar;
-use crate::error::{Error, ErrorKind, Result};
 use crate::name::Name;
-use crate::parse::Mismatch;
 
 /// The legend of one kind of interval in a SLOG-1 file.
 ///
@@ -54,42 +50,6 @@ impl Bebits {
     #[inline(always)]
     pub(in crate::slog) fn from_bits(bits: u32) -> Option<Self> {
         [Self::Middle, Self::Begin, Self::Final, Self::Whole].get(bits as usize).copied()
-    }
-}
-
-/// Parses one profile line of either generation, padded as the C writer does or typed by a person.
-///
-/// ```
-/// let entry = tracenom::parse_profile_entry("7\t1\tstate\tMPI_Send\tred\t1\t2\tdest\ttag")?;
-/// assert_eq!(entry.bebits, Some(tracenom::slog::Bebits::Begin));
-/// assert_eq!(entry.to_string(), "[ 7, (begin) : state, MPI_Send, red ; [dest, tag] ]");
-/// # Ok::<(), tracenom::Error>(())
-/// ```
-///
-/// # Errors
-///
-/// If a field is missing or out of range, or if an empty field leaves two readings.
-pub fn parse_profile_entry(line: &str) -> Result<ProfileEntry> {
-    let input = line.as_bytes();
-    let (offset, kind) = match grammar::line(input) {
-        Ok((rest, entry)) if rest.trim_ascii().is_empty() => return Ok(entry),
-        Ok((rest, _)) => {
-            (input.len() - rest.len(), ErrorKind::syntax("one entry", "a second line"))
-        }
-        Err(error) => {
-            let mismatch = Mismatch::of(error);
-            (mismatch.offset(input), mismatch.in_text(input))
-        }
-    };
-    Err(Error::from(kind).at(Some(1), offset as u64))
-}
-
-impl FromStr for ProfileEntry {
-    type Err = Error;
-
-    /// The same as [`parse_profile_entry`].
-    fn from_str(line: &str) -> Result<Self> {
-        parse_profile_entry(line)
     }
 }
 

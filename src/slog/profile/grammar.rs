@@ -2,7 +2,7 @@
 //!
 //! It is written once, over a rule that finds the next cell: by tabs in text, by width in a file.
 
-use super::{Bebits, ProfileEntry};
+use super::entry::{Bebits, ProfileEntry};
 use crate::parse::binary::{repeat, take};
 use crate::parse::scan::{Word, position};
 use crate::parse::text::{Span, first_line, literal, unsigned};

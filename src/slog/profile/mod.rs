@@ -2,7 +2,9 @@
 
 mod entry;
 pub(super) mod grammar;
+mod line;
 mod reader;
 
-pub use entry::{Bebits, ProfileEntry, parse_profile_entry};
+pub use entry::{Bebits, ProfileEntry};
+pub use line::parse_profile_entry;
 pub use reader::{Entries, IntoEntries, ProfileReader};
