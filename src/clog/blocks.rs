@@ -1,14 +1,12 @@
 //! Finding a CLOG file's layout and blocks from its first bytes.
 
-use std::io::Read;
-
 use byteorder::{BigEndian, LittleEndian};
 
 use super::grammar::{self, Layout, PREAMBLE_BYTES, Slot, WORD_BYTES};
 use super::preamble::{Communicator, Preamble};
 use crate::error::{ErrorKind, Result};
 use crate::format::Format;
-use crate::input::Input;
+use crate::input::{Input, Seekable};
 use crate::name::Escaped;
 use crate::parse::Mismatch;
 
@@ -35,7 +33,7 @@ pub(super) struct Blocks {
 
 impl Blocks {
     /// Looks at the start of a file, and steps over its preamble.
-    pub(super) fn find<S: Read>(input: &mut Input<S>) -> Result<(Self, Option<Preamble>)> {
+    pub(super) fn find(input: &mut Input<dyn Seekable + '_>) -> Result<(Self, Option<Preamble>)> {
         if input.expect(&[Format::Clog1, Format::Clog2])? == Format::Clog1 {
             let size = clog1_block_size(input.head(SMALL_BLOCK + 1));
             let blocks =
@@ -73,7 +71,10 @@ impl Blocks {
     }
 
     /// Reads the table of communicators, at which `input` stands.
-    pub(super) fn read_table<S: Read>(self, input: &mut Input<S>) -> Result<Vec<Communicator>> {
+    pub(super) fn read_table(
+        self,
+        input: &mut Input<dyn Seekable + '_>,
+    ) -> Result<Vec<Communicator>> {
         let table = match self.is_big_endian {
             true => grammar::communicators::<BigEndian>,
             false => grammar::communicators::<LittleEndian>,

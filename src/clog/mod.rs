@@ -11,7 +11,7 @@ mod raw;
 mod reader;
 mod record;
 mod split;
-mod walker;
+pub(crate) mod walker;
 
 pub use body::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, RECEIVE, SEND, SrcLoc, StateDef, Uuid};
 pub use preamble::{Communicator, CommunicatorKind, Preamble};

@@ -5,13 +5,12 @@ use std::io::{Read, Seek};
 use std::path::Path;
 
 use super::blocks::Blocks;
-use super::local::Corrections;
 use super::preamble::{Communicator, Preamble};
 use super::ranks::WorldRank;
 use super::record::{Record, RecordType};
 use super::walker::Walker;
 use crate::error::Result;
-use crate::input::{Input, Origin, Progress, Raw};
+use crate::input::{Input, Origin, Progress, Raw, Seekable};
 use crate::stream::{opaque_debug, streams};
 
 /// Reads CLOG-1, and CLOG-2 from 2.10 to 2.44. Version, byte order and block size come from the file.
@@ -30,8 +29,7 @@ use crate::stream::{opaque_debug, streams};
 /// # Ok::<(), tracenom::Error>(())
 /// ```
 pub struct ClogReader<R> {
-    preamble: Option<Preamble>,
-    pub(super) walker: Walker<Raw<R>>,
+    walker: Walker<Raw<R>>,
 }
 
 opaque_debug!(ClogReader<R>, ClogReader);
@@ -72,37 +70,15 @@ impl<R: Read> ClogReader<R> {
 
     pub(crate) fn from_input(mut input: Input<Raw<R>>) -> Result<Self> {
         let (blocks, preamble) = Blocks::find(&mut input)?;
-        let mut reader = Self { preamble, walker: Walker::new(input, blocks) };
-        if let Some(table) = blocks.table {
-            let input = &mut reader.walker.input;
-            match input.require_seek("a per-rank CLOG-2 file, whose ids are in a table at its end,")
-            {
-                // If the table is bad, the stream says so when it gets there.
-                Ok(()) => {
-                    input.seek(table);
-                    reader.walker.table = blocks.read_table(input).unwrap_or_default();
-                }
-                Err(error) if reader.is_per_rank() => return Err(error),
-                Err(_) => {}
-            }
-        }
-        reader.rewind();
+        let mut reader = Self { walker: Walker::new(input, blocks, preamble) };
+        reader.walker().prepare()?;
         Ok(reader)
     }
 
-    pub(super) fn is_per_rank(&self) -> bool {
-        self.preamble.as_ref().is_some_and(|preamble| preamble.is_finalized == Some(false))
-    }
-
-    /// Goes back to the first record. If that takes a seek and there is none, the stream says so.
-    pub(crate) fn rewind(&mut self) {
-        self.walker.corrections = self.is_per_rank().then(|| Corrections::new(&self.walker.table));
-        self.walker.start_at(self.walker.blocks.start);
-    }
-
-    /// Checks that the file can be read twice.
-    pub(crate) fn require_seek(&mut self, what: &'static str) -> Result<()> {
-        self.walker.input.require_seek(what)
+    /// The reader's state, with the type of the source erased.
+    #[inline]
+    pub(crate) fn walker(&mut self) -> &mut Walker<dyn Seekable + '_> {
+        &mut self.walker
     }
 
     /// Keeps only records of the given types. The others are skipped without being decoded.
@@ -116,13 +92,7 @@ impl<R: Read> ClogReader<R> {
     /// ```
     #[must_use]
     pub fn only(mut self, types: &[RecordType]) -> Self {
-        self.walker.unwanted = types.iter().fold(u16::MAX, |mask, &it| mask & !(1 << it as u16));
-        self
-    }
-
-    /// Undoes [`only`](Self::only).
-    pub(crate) fn all(mut self) -> Self {
-        self.walker.unwanted = 0;
+        self.walker().keep_only(types);
         self
     }
 
@@ -136,14 +106,14 @@ impl<R: Read> ClogReader<R> {
 
     #[inline(always)]
     fn next_record(&mut self) -> Option<Result<Record>> {
-        self.walker.next()
+        self.walker().next()
     }
 }
 
 impl<R> ClogReader<R> {
     /// The preamble of a CLOG-2 file. CLOG-1 has none.
     pub fn preamble(&self) -> Option<&Preamble> {
-        self.preamble.as_ref()
+        self.walker.preamble.as_ref()
     }
 
     /// The size of a block in bytes.
@@ -170,7 +140,7 @@ impl<R> ClogReader<R> {
     /// ```
     #[inline]
     pub fn world_rank(&self, icomm: i32, rank: i32) -> Option<WorldRank> {
-        self.walker.ranks.get(icomm, rank)
+        self.walker.world_rank(icomm, rank)
     }
 
     /// A handle on how far the reader has come.

@@ -19,7 +19,7 @@ impl ClogReader<File> {
     /// As [`open`](Self::open).
     pub fn splits(path: impl AsRef<Path>, size: u64) -> Result<Vec<Split>> {
         let path = path.as_ref();
-        let size = if Self::open(path)?.is_per_rank() { u64::MAX } else { size };
+        let size = if Self::open(path)?.walker().is_per_rank() { u64::MAX } else { size };
         let metadata = path.metadata().map_err(|error| Origin::of(path).error(error))?;
         Ok(Split::covering(metadata.len(), size).collect())
     }
@@ -32,8 +32,8 @@ impl ClogReader<File> {
     /// As [`open`](Self::open).
     pub fn open_split(path: impl AsRef<Path>, split: &Split) -> Result<Self> {
         let (mut reader, range) = (Self::open(path)?, &split.range);
-        let is_whole = reader.is_per_rank();
-        let (blocks, walker) = (reader.walker.blocks, &mut reader.walker);
+        let walker = reader.walker();
+        let (blocks, is_whole) = (walker.blocks, walker.is_per_rank());
         let first = range.start.div_ceil(blocks.size).saturating_mul(blocks.size);
         let start = blocks.start.saturating_add(first);
         if !is_whole {

@@ -2,18 +2,16 @@
 //!
 //! What happens in a block depends on no other block, so a split can start at any of them.
 
-use std::io::Read;
-
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::blocks::Blocks;
 use super::grammar::{self, Head, Layout, Slot, WORD_BYTES};
 use super::local::Corrections;
-use super::preamble::Communicator;
-use super::ranks::Ranks;
+use super::preamble::{Communicator, Preamble};
+use super::ranks::{Ranks, WorldRank};
 use super::record::{Record, RecordKind, RecordType};
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::{Fence, Input, Raw};
+use crate::input::{Fence, Input, Seekable};
 use crate::parse::Rule;
 use crate::parse::binary::{sized, take};
 
@@ -22,13 +20,17 @@ const NEVER_FINISHED: &str = "the log was never finished: the job ended before M
 /// The size of a record with cargo.
 const LONGEST_EVENT: usize = 64;
 
-pub(super) struct Walker<S> {
+/// The state of a [`ClogReader`](crate::ClogReader). The source comes last and may be unsized, so
+/// that the walk is compiled once, for `dyn Seekable`.
+pub(crate) struct Walker<S: ?Sized> {
+    pub(crate) preamble: Option<Preamble>,
     pub(super) blocks: Blocks,
     /// Where records may lie up to. It is 0 between blocks and at the end.
     block_end: u64,
-    /// The same for the inner loop, which sees nothing while records are being skipped.
+    /// How far the quick path in `next` may read. It is at 0 while records need the slow path: to
+    /// be skipped, byte-swapped or corrected.
     fence: Fence,
-    /// The item that the outer loop found.
+    /// The item that `find` leaves for `next` to return.
     found: Option<Result<Record>>,
     next_block: u64,
     /// Whether the last block read said that another follows.
@@ -37,16 +39,17 @@ pub(super) struct Walker<S> {
     /// Blocks that start at this offset or later belong to the next split.
     pub(super) end: u64,
     /// A bit for each [`RecordType`] that is to be skipped.
-    pub(super) unwanted: u16,
-    pub(super) corrections: Option<Corrections>,
-    pub(super) ranks: Ranks,
+    unwanted: u16,
+    corrections: Option<Corrections>,
+    ranks: Ranks,
     pub(super) table: Vec<Communicator>,
-    pub(super) input: Input<S>,
+    pub(crate) input: Input<S>,
 }
 
-impl<R: Read> Walker<Raw<R>> {
-    pub(super) fn new(input: Input<Raw<R>>, blocks: Blocks) -> Self {
+impl<S> Walker<S> {
+    pub(super) fn new(input: Input<S>, blocks: Blocks, preamble: Option<Preamble>) -> Self {
         Self {
+            preamble,
             blocks,
             block_end: 0,
             fence: Fence::default(),
@@ -62,6 +65,55 @@ impl<R: Read> Walker<Raw<R>> {
             input,
         }
     }
+}
+
+impl<S: ?Sized> Walker<S> {
+    /// Whether this is one rank's own file, from before the merge.
+    pub(crate) fn is_per_rank(&self) -> bool {
+        self.preamble.as_ref().is_some_and(|preamble| preamble.is_finalized == Some(false))
+    }
+
+    /// The process that has `rank` in `icomm`, as far as the records read so far say.
+    #[inline]
+    pub(crate) fn world_rank(&self, icomm: i32, rank: i32) -> Option<WorldRank> {
+        self.ranks.get(icomm, rank)
+    }
+}
+
+impl Walker<dyn Seekable + '_> {
+    /// Reads the table of communicators if the source can seek, and goes to the first record.
+    pub(super) fn prepare(&mut self) -> Result<()> {
+        if let Some(table) = self.blocks.table {
+            let what = "a per-rank CLOG-2 file, whose ids are in a table at its end,";
+            match self.input.require_seek(what) {
+                // If the table is bad, the stream says so when it gets there.
+                Ok(()) => {
+                    self.input.seek(table);
+                    self.table = self.blocks.read_table(&mut self.input).unwrap_or_default();
+                }
+                Err(error) if self.is_per_rank() => return Err(error),
+                Err(_) => {}
+            }
+        }
+        self.rewind();
+        Ok(())
+    }
+
+    /// Goes back to the first record. If that takes a seek and there is none, the stream says so.
+    pub(crate) fn rewind(&mut self) {
+        self.corrections = self.is_per_rank().then(|| Corrections::new(&self.table));
+        self.start_at(self.blocks.start);
+    }
+
+    /// Skips every record that is not of one of these types.
+    pub(crate) fn keep_only(&mut self, types: &[RecordType]) {
+        self.unwanted = types.iter().fold(u16::MAX, |mask, &it| mask & !(1 << it as u16));
+    }
+
+    /// Undoes [`keep_only`](Self::keep_only).
+    pub(crate) fn keep_all(&mut self) {
+        self.unwanted = 0;
+    }
 
     pub(super) fn start_at(&mut self, block: u64) {
         self.input.seek(block);
@@ -74,9 +126,10 @@ impl<R: Read> Walker<Raw<R>> {
         (self.block_end, self.fence, self.has_ended) = (0, Fence::default(), true);
     }
 
-    /// An event in the buffer is parsed here, inside the caller's loop. All else takes a call.
+    /// The next record. An event that lies whole in the buffer is parsed inline, in the caller's
+    /// loop, and anything else goes through `find`.
     #[inline(always)]
-    pub(super) fn next(&mut self) -> Option<Result<Record>> {
+    pub(crate) fn next(&mut self) -> Option<Result<Record>> {
         macro_rules! event {
             ($window:expr, $order:ty, $layout:expr) => {
                 if let Ok((body, head)) = grammar::head::<$order>($layout, $window)
@@ -100,8 +153,8 @@ impl<R: Read> Walker<Raw<R>> {
         self.found.take()
     }
 
-    /// Finds the next item, whatever it takes. Returning it would force the caller to keep every
-    /// record in memory rather than in registers.
+    /// The slow path, for any record, block end or error. It leaves the item in `found`, because a
+    /// returned one would make the compiler keep the quick path's records in memory too.
     #[inline(never)]
     fn find(&mut self) {
         while !self.has_ended && self.found.is_none() {

@@ -76,7 +76,11 @@ impl FoldedStacks {
     /// # Errors
     ///
     /// If `out` fails.
-    pub fn write(&self, out: impl Write) -> io::Result<()> {
+    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
+        self.write_to(&mut out)
+    }
+
+    fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut lines = BTreeMap::<String, u64>::new();
         for (comm, blocked) in &self.0 {
             let stacks =

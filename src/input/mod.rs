@@ -1,6 +1,7 @@
 //! From a `Read` to buffered bytes and lines. Nothing here knows a grammar.
 
 mod lines;
+mod seekable;
 mod source;
 mod text;
 
@@ -9,6 +10,7 @@ use std::io::{self, Read};
 use nom::Err;
 
 pub(crate) use self::lines::{Lines, MAX_RECORD_BYTES, More};
+pub(crate) use self::seekable::Seekable;
 pub use self::source::Progress;
 pub(crate) use self::source::{Origin, Raw};
 pub(crate) use self::text::Decoded;
@@ -219,7 +221,7 @@ impl<S: Read + ?Sized> Input<S> {
     }
 }
 
-impl<R: Read> Input<Raw<R>> {
+impl<S: Seekable + ?Sized> Input<S> {
     /// Moves to `offset`. A failure shows as the end of the source.
     pub(crate) fn seek(&mut self, offset: u64) {
         if (self.base..=self.base + self.end as u64).contains(&offset) {

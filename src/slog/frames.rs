@@ -4,13 +4,12 @@
 //! begin in the frame, so reading only these gives each record once.
 
 use std::collections::VecDeque;
-use std::io::Read;
 
 use super::grammar::{self, DIRECTORY_HEAD_BYTES, Definitions, QUICK_BYTES, SLOT_BYTES};
 use super::record::Record;
 use super::tables::{Header, RecordDef};
 use crate::error::{ErrorKind, Result};
-use crate::input::{Fence, Input, Raw};
+use crate::input::{Fence, Input, Seekable};
 use crate::parse::binary::repeat;
 use crate::parse::pace::Pace;
 
@@ -68,9 +67,10 @@ impl Frames {
         self.count
     }
 
-    /// A record in the buffer is parsed here, inside the caller's loop. All else takes a call.
+    /// The next record. One that lies whole in the buffer is parsed inline, in the caller's loop,
+    /// and anything else goes through `find`.
     #[inline(always)]
-    pub(super) fn next<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Option<Result<Record>> {
+    pub(super) fn next(&mut self, input: &mut Input<dyn Seekable + '_>) -> Option<Result<Record>> {
         if self.sector.records > 0
             && let Some(window) = input.chunk::<QUICK_BYTES>(self.fence)
             && let Ok((rest, record)) =
@@ -85,7 +85,7 @@ impl Frames {
     }
 
     #[inline(never)]
-    fn find<R: Read>(&mut self, input: &mut Input<Raw<R>>) {
+    fn find(&mut self, input: &mut Input<dyn Seekable + '_>) {
         while !self.has_ended && self.found.is_none() {
             self.found = self.step(input).transpose();
         }
@@ -100,7 +100,7 @@ impl Frames {
         self.fence = Fence::default();
     }
 
-    fn step<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Option<Record>> {
+    fn step(&mut self, input: &mut Input<dyn Seekable + '_>) -> Result<Option<Record>> {
         if self.sector.records > 0 {
             return self.record(input).map(Some);
         }
@@ -119,7 +119,7 @@ impl Frames {
         Ok(None)
     }
 
-    fn record<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Record> {
+    fn record(&mut self, input: &mut Input<dyn Seekable + '_>) -> Result<Record> {
         let (offset, end, has_iaddr) = (input.offset(), self.sector.end, self.has_iaddr);
         self.sector.records -= 1;
         match input.parse("a record", end, |it| {
@@ -138,7 +138,7 @@ impl Frames {
         }
     }
 
-    fn enter_frame<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<()> {
+    fn enter_frame(&mut self, input: &mut Input<dyn Seekable + '_>) -> Result<()> {
         let Some((start, time)) = self.next_slot(input)? else {
             // The statistics end the file, so they show whether it is whole.
             self.has_ended = true;
@@ -172,7 +172,7 @@ impl Frames {
         Ok(())
     }
 
-    fn next_slot<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Option<(u64, f64)>> {
+    fn next_slot(&mut self, input: &mut Input<dyn Seekable + '_>) -> Result<Option<(u64, f64)>> {
         let wanted = SLOTS_HELD.min(self.count - self.slots_read);
         if self.slots.is_empty() && wanted > 0 {
             let first = self.header.directory_offset + DIRECTORY_HEAD_BYTES;

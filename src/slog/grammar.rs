@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use nom::Parser;
 use smallvec::SmallVec;
 
-use super::profile::Bebits;
+use super::profile::entry::Bebits;
 use super::record::{INLINE_WORDS, Location, Record, has_destination, has_lists};
 use super::tables::{Header, RecordDef, StatisticSet, Statistics, Thread};
 use crate::parse::binary::{be, c_string, count, list, repeat, sized, take};

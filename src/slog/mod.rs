@@ -2,6 +2,7 @@
 //!
 //! Start from [`SlogReader`] for a `.slog` file, or [`ProfileReader`] for profile lines as text.
 
+pub(crate) mod contents;
 mod frames;
 mod grammar;
 mod profile;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::profile::Bebits;
+use super::profile::entry::Bebits;
 
 /// How many associations and arguments a record holds with no allocation.
 pub(super) const INLINE_WORDS: usize = 8;

@@ -1,6 +1,6 @@
 //! The header and the tables of a SLOG-1 file.
 
-use super::profile::Bebits;
+use super::profile::entry::Bebits;
 use crate::name::Name;
 
 /// The first 74 bytes of a SLOG-1 file.

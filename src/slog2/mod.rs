@@ -1,5 +1,6 @@
 //! SLOG-2, the drawable files of Jumpshot-4 and TAU. Start from [`Slog2Reader`].
 
+pub(crate) mod contents;
 mod describe;
 mod drawable;
 mod grammar;

@@ -5,12 +5,11 @@
 //! and the way past one that is damaged.
 
 use std::hash::BuildHasher;
-use std::io::Read;
 
 use super::drawable::{Drawable, Shadow};
 use super::grammar::{self, HEADER_BYTES, Node, Pointer, Pointers, QUICK_BYTES};
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::{Fence, Input, Raw};
+use crate::input::{Fence, Input, Seekable};
 use crate::parse::Parsed;
 use crate::parse::pace::Pace;
 
@@ -91,11 +90,12 @@ impl Walk {
         }
     }
 
-    /// A drawable in the buffer is parsed here, inside the caller's loop. All else takes a call.
+    /// The next drawable. One that lies whole in the buffer is parsed inline, in the caller's loop,
+    /// and anything else goes through `find`.
     #[inline(always)]
-    pub(super) fn next_drawable<R: Read>(
+    pub(super) fn next_drawable(
         &mut self,
-        input: &mut Input<Raw<R>>,
+        input: &mut Input<dyn Seekable + '_>,
     ) -> Option<Result<Drawable>> {
         if self.drawables_left > 0
             && let Some(window) = input.chunk::<QUICK_BYTES>(self.fence)
@@ -110,7 +110,7 @@ impl Walk {
     }
 
     #[inline(never)]
-    fn find_drawable<R: Read>(&mut self, input: &mut Input<Raw<R>>) {
+    fn find_drawable(&mut self, input: &mut Input<dyn Seekable + '_>) {
         self.found =
             self.find(input, |item| if let Item::Drawable(it) = item { Some(it) } else { None });
         self.fence = input.fence(self.node.block.end());
@@ -123,9 +123,9 @@ impl Walk {
 
     /// The next item that `select` keeps, or the next error.
     #[inline(never)]
-    pub(super) fn find<R: Read, T>(
+    pub(super) fn find<T>(
         &mut self,
-        input: &mut Input<Raw<R>>,
+        input: &mut Input<dyn Seekable + '_>,
         select: impl Fn(Item) -> Option<T>,
     ) -> Option<Result<T>> {
         while self.next != Next::Nothing {
@@ -152,15 +152,15 @@ impl Walk {
         None
     }
 
-    fn parse<R: Read, T>(
+    fn parse<T>(
         &self,
-        input: &mut Input<Raw<R>>,
+        input: &mut Input<dyn Seekable + '_>,
         parser: impl FnMut(&[u8]) -> Parsed<'_, T>,
     ) -> Result<T> {
         input.parse("a node", self.node.block.end(), parser)
     }
 
-    fn step<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Option<Item>> {
+    fn step(&mut self, input: &mut Input<dyn Seekable + '_>) -> Result<Option<Item>> {
         if self.drawables_left > 0 {
             self.drawables_left -= 1;
             return self
@@ -192,7 +192,7 @@ impl Walk {
         Ok(None)
     }
 
-    fn enter_node<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Next> {
+    fn enter_node(&mut self, input: &mut Input<dyn Seekable + '_>) -> Result<Next> {
         let end = self.pointers.root.end();
         let offset = match self.purpose {
             Purpose::FromRoot => self.waiting.pop().map(|block| block.offset),
@@ -225,7 +225,7 @@ impl Walk {
     }
 
     /// Whatever was wrong with the counts of the lists shows here.
-    fn enter_child<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<Next> {
+    fn enter_child(&mut self, input: &mut Input<dyn Seekable + '_>) -> Result<Next> {
         let offset = input.offset();
         if self.children_left == 0 {
             if offset == self.node.block.end() {
@@ -260,7 +260,7 @@ impl Walk {
         Ok(Next::StateShadows)
     }
 
-    fn skip_damaged_node<R: Read>(&mut self, input: &mut Input<Raw<R>>, offset: u64) -> Error {
+    fn skip_damaged_node(&mut self, input: &mut Input<dyn Seekable + '_>, offset: u64) -> Error {
         (self.checksum, self.searches) = (None, self.searches + 1);
         let mut next = self.pointers.root.end();
         let search = self.each_in_directory(input, |node| {
@@ -275,7 +275,7 @@ impl Walk {
         input.error_at(offset, ErrorKind::syntax("a node that knows its own place", OVERLAP))
     }
 
-    fn check_directory<R: Read>(&mut self, input: &mut Input<Raw<R>>) -> Result<()> {
+    fn check_directory(&mut self, input: &mut Input<dyn Seekable + '_>) -> Result<()> {
         let mut listed = 0_u64;
         self.each_in_directory(input, |node| listed = listed.wrapping_add(hash(node)))?;
         if self.checksum.is_some_and(|seen| seen != listed) {
@@ -285,9 +285,9 @@ impl Walk {
         Ok(())
     }
 
-    fn each_in_directory<R: Read>(
+    fn each_in_directory(
         &self,
-        input: &mut Input<Raw<R>>,
+        input: &mut Input<dyn Seekable + '_>,
         mut each: impl FnMut(Node),
     ) -> Result<()> {
         let directory = self.pointers.directory;

@@ -1,7 +1,5 @@
 //! Pairing the events of a CLOG file into states and messages.
 
-use std::io::Read;
-
 use foldhash::{HashMap, HashSet};
 
 use super::coverage::Extent;
@@ -11,10 +9,11 @@ use super::limits::{MAX_OPEN, MAX_PAIRS};
 use super::messages::{Channel, Half, Mailboxes};
 use super::open::{OpenStates, Pair};
 use super::roles::{Role, Roles};
-use crate::ClogReader;
 use crate::analysis::table;
-use crate::clog::{IntoRecords, RECEIVE, Record, RecordKind, RecordType, SEND, WorldRank};
+use crate::clog::walker::Walker;
+use crate::clog::{RECEIVE, Record, RecordKind, RecordType, SEND, WorldRank};
 use crate::error::{Error, ErrorKind, Result};
+use crate::input::Seekable;
 use crate::name::Name;
 
 /// The `etype` of CLOG-1's record of an MPI constant.
@@ -23,7 +22,9 @@ const CONSTANT: i32 = -201;
 /// CLOG-1 cuts the text of a message's tag and size to this many bytes.
 const MAX_STRING: usize = 15;
 
-/// What to do with an event number on one line of the log.
+type Records<'a> = Walker<dyn Seekable + 'a>;
+
+/// What to do with an event number that one thread of one communicator logs.
 #[derive(Clone, Copy)]
 enum Action {
     Open(Pair, KindId),
@@ -31,8 +32,7 @@ enum Action {
     Solo(KindId, Lane),
 }
 
-pub(super) struct Pairing<R> {
-    records: IntoRecords<R>,
+pub(super) struct Pairing {
     roles: Roles,
     /// By communicator, rank, thread and event number, so that an event takes one look-up.
     actions: HashMap<u128, Action>,
@@ -46,19 +46,20 @@ pub(super) struct Pairing<R> {
     abandoned: Vec<Unmatched>,
 }
 
-impl<R: Read> Pairing<R> {
-    pub(super) fn new(mut reader: ClogReader<R>, legend: &mut Legend) -> Result<Self> {
-        reader
+impl Pairing {
+    pub(super) fn new(records: &mut Records<'_>, legend: &mut Legend) -> Result<Self> {
+        records
+            .input
             .require_seek("pairing the events of a CLOG file, whose definitions can come last,")?;
-        reader.rewind();
-        let (roles, reader) = Roles::scan(reader)?;
-        legend.coverage.lacks_ranks = reader
-            .preamble()
+        records.rewind();
+        let roles = Roles::scan(records)?;
+        legend.coverage.lacks_ranks = records
+            .preamble
+            .as_ref()
             .is_some_and(|it| it.is_finalized == Some(false) && it.comm_world_size != Some(1));
         let (actions, mailboxes, active, abandoned) = Default::default();
         Ok(Self {
-            names_communicators: reader.preamble().is_some_and(|it| it.version >= (2, 30)),
-            records: reader.into_records(),
+            names_communicators: records.preamble.as_ref().is_some_and(|it| it.version >= (2, 30)),
             roles,
             actions,
             open: OpenStates::new(),
@@ -70,9 +71,13 @@ impl<R: Read> Pairing<R> {
 
     /// The next item, but for the halves that are left over at the end.
     #[inline(always)]
-    pub(super) fn next(&mut self, legend: &mut Legend) -> Option<Result<Item>> {
+    pub(super) fn next(
+        &mut self,
+        records: &mut Records<'_>,
+        legend: &mut Legend,
+    ) -> Option<Result<Item>> {
         loop {
-            let record = match self.records.next()? {
+            let record = match records.next()? {
                 Ok(record) => record,
                 Err(error) => return Some(Err(self.lose_records(error))),
             };
@@ -84,7 +89,7 @@ impl<R: Read> Pairing<R> {
                 RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
                     (it.etype, (!it.string.is_empty()).then(|| it.string.as_bytes().into()))
                 }
-                kind => match self.message(line, time, &kind) {
+                kind => match self.message(records, line, time, &kind) {
                     Ok(Some(item)) => return Some(Ok(item)),
                     Ok(None) => continue,
                     Err(error) => return Some(Err(error)),
@@ -93,7 +98,7 @@ impl<R: Read> Pairing<R> {
             let key = table::key([icomm, rank, thread, etype]);
             let action = match self.actions.get(&key) {
                 Some(&action) => action,
-                None => match self.learn(key, line, etype, legend) {
+                None => match self.learn(records, key, line, etype, legend) {
                     Ok(action) => action,
                     Err(error) => return Some(Err(error)),
                 },
@@ -130,6 +135,7 @@ impl<R: Read> Pairing<R> {
     #[inline(always)]
     fn message(
         &mut self,
+        records: &Records<'_>,
         line @ [icomm, rank, _]: [i32; 3],
         time: f64,
         kind: &RecordKind,
@@ -144,27 +150,37 @@ impl<R: Read> Pairing<R> {
                 (it.etype, (0, it.data), (tag, size.filter(|_| it.string.len() < MAX_STRING)))
             }
             _ => {
-                return Ok(self.bookkeeping(line, time, kind.record_type()).map(Item::Bookkeeping));
+                return Ok(self
+                    .bookkeeping(records, line, time, kind.record_type())
+                    .map(Item::Bookkeeping));
             }
         };
         if !matches!(etype, SEND | RECEIVE) {
-            return Ok(self.bookkeeping(line, time, kind.record_type()).map(Item::Bookkeeping));
+            return Ok(self
+                .bookkeeping(records, line, time, kind.record_type())
+                .map(Item::Bookkeeping));
         }
         let is_send = etype == SEND;
         let ends = if is_send { [(icomm, rank), peer] } else { [peer, (icomm, rank)] };
-        let half = Half { is_send, lane: self.lane(line), time, size };
+        let half = Half { is_send, lane: lane(records, line), time, size };
         let channel = Channel { ends, tag };
         if !self.names_communicators && peer.1 == rank {
             // In any communicator but the world, that number may be another process.
-            return Ok(Some(Item::Unmatched(self.unpaired(channel, half))));
+            return Ok(Some(Item::Unmatched(self.unpaired(records, channel, half))));
         }
         Ok(self.mailboxes.post(channel, half)?.map(Item::Message))
     }
 
     /// The item for a record that only shows that its lane was running.
     #[cold]
-    fn bookkeeping(&self, line: [i32; 3], time: f64, record: RecordType) -> Option<Bookkeeping> {
-        let lane = self.lane(line);
+    fn bookkeeping(
+        &self,
+        records: &Records<'_>,
+        line: [i32; 3],
+        time: f64,
+        record: RecordType,
+    ) -> Option<Bookkeeping> {
+        let lane = lane(records, line);
         // Rank 0 writes MPE's definitions while the log is being closed, which is not the program's time.
         let is_late = matches!(record, RecordType::StateDef | RecordType::EventDef)
             && (self.active.contains(&lane) || self.active.len() == MAX_PAIRS);
@@ -186,22 +202,16 @@ impl<R: Read> Pairing<R> {
         }
     }
 
-    /// A rank that no `comm` record explains is kept apart, as if its communicator were a world.
-    #[inline(always)]
-    fn lane(&self, [icomm, rank, thread]: [i32; 3]) -> Lane {
-        let process = self.records.reader().world_rank(icomm, rank);
-        Lane { process: process.unwrap_or(WorldRank { world: icomm, rank }), thread }
-    }
-
     #[cold]
     fn learn(
         &mut self,
+        records: &Records<'_>,
         key: u128,
         line: [i32; 3],
         etype: i32,
         legend: &mut Legend,
     ) -> Result<Action> {
-        let lane = self.lane(line);
+        let lane = lane(records, line);
         if self.active.len() < MAX_PAIRS {
             self.active.insert(lane);
         }
@@ -219,9 +229,14 @@ impl<R: Read> Pairing<R> {
 
     /// A send or a receive that is not part of a message.
     #[cold]
-    fn unpaired(&self, Channel { ends, tag }: Channel, half: Half) -> Unmatched {
+    fn unpaired(
+        &self,
+        records: &Records<'_>,
+        Channel { ends, tag }: Channel,
+        half: Half,
+    ) -> Unmatched {
         let (icomm, rank) = ends[usize::from(half.is_send)];
-        let peer = self.records.reader().world_rank(icomm, rank);
+        let peer = records.world_rank(icomm, rank);
         let peer = peer.filter(|_| self.names_communicators);
         let what = if half.is_send {
             UnmatchedKind::Send { peer, tag }
@@ -232,11 +247,20 @@ impl<R: Read> Pairing<R> {
     }
 
     /// The starts, sends and receives that were left over, in order of time.
-    pub(super) fn unmatched(&mut self) -> Vec<Unmatched> {
+    pub(super) fn unmatched(&mut self, records: &Records<'_>) -> Vec<Unmatched> {
         let mut all = std::mem::take(&mut self.abandoned);
         all.append(&mut self.open.abandon());
-        all.extend(self.mailboxes.unmatched().map(|(channel, half)| self.unpaired(channel, half)));
+        all.extend(
+            self.mailboxes.unmatched().map(|(channel, half)| self.unpaired(records, channel, half)),
+        );
         all.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.lane.cmp(&b.lane)));
         all
     }
+}
+
+/// A rank that no `comm` record explains is kept apart, as if its communicator were a world.
+#[inline(always)]
+fn lane(records: &Records<'_>, [icomm, rank, thread]: [i32; 3]) -> Lane {
+    let process = records.world_rank(icomm, rank);
+    Lane { process: process.unwrap_or(WorldRank { world: icomm, rank }), thread }
 }

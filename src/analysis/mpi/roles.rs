@@ -1,15 +1,14 @@
 //! What each event number of a CLOG file means.
 
-use std::io::Read;
-
 use foldhash::HashMap;
 
 use super::known;
 use super::legend::{Kind, KindId, Legend};
 use super::owner::Owner;
-use crate::ClogReader;
+use crate::clog::walker::Walker;
 use crate::clog::{RecordKind, RecordType, StateDef};
 use crate::error::{ErrorKind, Result};
+use crate::input::Seekable;
 use crate::name::Name;
 
 const MAX_DEFINED: usize = 1 << 18;
@@ -46,24 +45,24 @@ pub(super) struct Roles {
 
 impl Roles {
     /// Reads the whole file for its definitions, which often come after their use.
-    pub(super) fn scan<R: Read>(reader: ClogReader<R>) -> Result<(Self, ClogReader<R>)> {
-        let lacks_known = reader.preamble().is_some_and(|it| it.is_finalized == Some(false));
-        let version = reader.preamble().map(|it| it.version);
+    pub(super) fn scan(records: &mut Walker<dyn Seekable + '_>) -> Result<Self> {
+        let lacks_known = records.is_per_rank();
+        let version = records.preamble.as_ref().map(|it| it.version);
         let mut roles = Self {
             defined: HashMap::default(),
             kinds: HashMap::default(),
             is_clog1: version.is_none(),
             lacks_known,
-            may_have_wrappers: reader
-                .preamble()
+            may_have_wrappers: records
+                .preamble
+                .as_ref()
                 .is_none_or(|it| it.known_solo_event_id_count != Some(0)),
         };
-        let mut records = reader.only(&[RecordType::StateDef, RecordType::EventDef]).into_records();
+        records.keep_only(&[RecordType::StateDef, RecordType::EventDef]);
         while let Some(record) = records.next() {
             // The second pass reports the damage, which may have cost definitions.
             let Ok(record) = record.inspect_err(|_| roles.lacks_known = true) else { continue };
-            let world =
-                records.reader().world_rank(record.icomm, record.rank).map_or(0, |it| it.world);
+            let world = records.world_rank(record.icomm, record.rank).map_or(0, |it| it.world);
             roles.define(
                 world,
                 match record.kind {
@@ -79,9 +78,9 @@ impl Roles {
                 },
             )?;
         }
-        let mut reader = records.into_reader().all();
-        reader.rewind();
-        Ok((roles, reader))
+        records.keep_all();
+        records.rewind();
+        Ok(roles)
     }
 
     fn define(&mut self, world: i32, definition: Definition) -> Result<()> {

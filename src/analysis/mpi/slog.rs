@@ -1,7 +1,5 @@
 //! What the records of SLOG-1 mean.
 
-use std::io::Read;
-
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
@@ -10,10 +8,11 @@ use super::legend::{self, Kind, KindId, Legend};
 use super::owner::{self, Owner};
 use super::pieces::Piece;
 use super::sweep::Sweep;
-use crate::SlogReader;
 use crate::error::Result;
+use crate::input::{Input, Seekable};
 use crate::name::Name;
-use crate::slog::{Bebits, IntoRecords, Location, Record};
+use crate::slog::contents::Contents;
+use crate::slog::{Bebits, Location, Record};
 
 /// How many arguments get a name of our making if the profile has none for them.
 const UNLABELLED: usize = 16;
@@ -29,20 +28,20 @@ struct Meaning {
     size: Option<usize>,
 }
 
-pub(super) struct Slog1<R> {
-    records: IntoRecords<R>,
+pub(super) struct Slog1 {
     meanings: HashMap<u32, Meaning>,
     /// The rank of each node's thread, where it is not the node's number.
     ranks: HashMap<(u16, u32), i32>,
     /// The interval types that are MPI calls although their names have no prefix.
     calls: HashSet<u16>,
+    /// No record that is still to come starts before this time.
     horizon: f64,
 }
 
-impl<R: Read> Slog1<R> {
-    pub(super) fn new(mut reader: SlogReader<R>) -> Self {
-        reader.rewind();
-        let threads = reader.threads();
+impl Slog1 {
+    pub(super) fn new(file: &mut Contents) -> Self {
+        file.rewind();
+        let threads = &file.threads;
         // Some writers leave the application's id at 0.
         let lanes: HashSet<_> = threads.iter().map(|it| (it.app_id, it.thread)).collect();
         let ranks = threads
@@ -50,8 +49,7 @@ impl<R: Read> Slog1<R> {
             .filter(|it| lanes.len() == threads.len() && it.app_id != u32::from(it.node));
         let ranks = ranks.map(|it| ((it.node, it.thread), it.app_id.cast_signed())).collect();
         Self {
-            calls: owner::calls_in_capitals(reader.profile()),
-            records: reader.into_records(),
+            calls: owner::calls_in_capitals(&file.profile),
             meanings: HashMap::default(),
             ranks,
             horizon: f64::NEG_INFINITY,
@@ -60,22 +58,34 @@ impl<R: Read> Slog1<R> {
 
     /// Reads one record into `sweep`.
     #[inline(always)]
-    pub(super) fn step(&mut self, sweep: &mut Sweep, legend: &mut Legend) -> Option<Result<()>> {
-        Some(self.records.next()?.and_then(
-            #[inline(always)]
-            |record| self.add(&record, sweep, legend),
-        ))
+    pub(super) fn step(
+        &mut self,
+        file: &mut Contents,
+        input: &mut Input<dyn Seekable + '_>,
+        sweep: &mut Sweep,
+        legend: &mut Legend,
+    ) -> Option<Result<()>> {
+        Some(match file.next(input)? {
+            Ok(ref record) => self.add(file, record, sweep, legend),
+            Err(error) => Err(error),
+        })
     }
 
     #[inline(always)]
-    fn add(&mut self, record: &Record, sweep: &mut Sweep, legend: &mut Legend) -> Result<()> {
-        if self.horizon < self.records.reader().frame_start() {
-            self.horizon = self.records.reader().frame_start();
+    fn add(
+        &mut self,
+        file: &Contents,
+        record: &Record,
+        sweep: &mut Sweep,
+        legend: &mut Legend,
+    ) -> Result<()> {
+        if self.horizon < file.frame_start() {
+            self.horizon = file.frame_start();
             sweep.advance(self.horizon)?;
         }
         let meaning = match self.meanings.get(&record.bebits.key(record.intvltype)) {
             Some(&meaning) => meaning,
-            None => self.learn(record.intvltype, record.bebits, legend)?,
+            None => self.learn(file, record.intvltype, record.bebits, legend)?,
         };
         let (orig, times) = (self.lane(record.orig), [record.start, record.end()]);
         let Some(dest) = record.dest else {
@@ -102,9 +112,14 @@ impl<R: Read> Slog1<R> {
     }
 
     #[cold]
-    fn learn(&mut self, intvltype: u16, bebits: Bebits, legend: &mut Legend) -> Result<Meaning> {
-        let of_type =
-            || self.records.reader().profile().iter().filter(|it| it.intvltype == intvltype);
+    fn learn(
+        &mut self,
+        file: &Contents,
+        intvltype: u16,
+        bebits: Bebits,
+        legend: &mut Legend,
+    ) -> Result<Meaning> {
+        let of_type = || file.profile.iter().filter(|it| it.intvltype == intvltype);
         let entry = of_type().find(|it| it.bebits.is_none_or(|it| it == bebits));
         let name = entry.or_else(|| of_type().next()).map_or(&[][..], |it| it.label.as_bytes());
         let labels = entry.and_then(|it| it.arg_labels.as_deref()).unwrap_or_default();

@@ -1,17 +1,16 @@
 //! What the drawables of SLOG-2 mean.
 
-use std::io::Read;
-
 use foldhash::HashMap;
 
 use super::item::{Item, Lane, Message, Solo};
 use super::legend::{self, Kind, KindId, Legend};
 use super::owner::Owner;
 use super::sweep::Sweep;
-use crate::Slog2Reader;
 use crate::error::Result;
+use crate::input::{Input, Seekable};
 use crate::name::Name;
-use crate::slog2::{Drawable, IntoDrawables, LineMap, Topology};
+use crate::slog2::contents::Contents;
+use crate::slog2::{Drawable, LineMap, Topology};
 use crate::values::Values;
 
 struct Meaning {
@@ -26,36 +25,37 @@ struct Meaning {
     size: Option<usize>,
 }
 
-pub(super) struct Slog2<R> {
-    drawables: IntoDrawables<R>,
+pub(super) struct Slog2 {
     meanings: HashMap<i32, Meaning>,
     /// The lane of each line id. If there is none, the id is the rank.
     lanes: HashMap<i32, Lane>,
+    /// No drawable that is still to come starts before this time.
     horizon: f64,
 }
 
-impl<R: Read> Slog2<R> {
-    pub(super) fn new(mut reader: Slog2Reader<R>, legend: &mut Legend) -> Self {
-        legend.coverage.lacks_line_maps = reader.lacks_line_maps();
-        reader.restart();
-        let lanes = reader.line_maps().iter().find_map(lanes).unwrap_or_default();
-        Self {
-            drawables: reader.into_drawables(),
-            meanings: HashMap::default(),
-            lanes,
-            horizon: f64::NEG_INFINITY,
-        }
+impl Slog2 {
+    pub(super) fn new(file: &mut Contents, legend: &mut Legend) -> Self {
+        legend.coverage.lacks_line_maps = file.lacks_line_maps();
+        file.restart();
+        let lanes = file.line_maps.iter().find_map(lanes).unwrap_or_default();
+        Self { meanings: HashMap::default(), lanes, horizon: f64::NEG_INFINITY }
     }
 
     /// Reads one drawable into `sweep`.
     #[inline(always)]
-    pub(super) fn step(&mut self, sweep: &mut Sweep, legend: &mut Legend) -> Option<Result<()>> {
-        let drawable = match self.drawables.next()? {
+    pub(super) fn step(
+        &mut self,
+        file: &mut Contents,
+        input: &mut Input<dyn Seekable + '_>,
+        sweep: &mut Sweep,
+        legend: &mut Legend,
+    ) -> Option<Result<()>> {
+        let drawable = match file.next_drawable(input)? {
             Ok(drawable) => drawable,
             Err(error) => return Some(Err(error)),
         };
-        if self.horizon < self.drawables.reader().node_start() {
-            self.horizon = self.drawables.reader().node_start();
+        if self.horizon < file.node_start() {
+            self.horizon = file.node_start();
             if let Err(error) = sweep.advance(self.horizon) {
                 return Some(Err(error));
             }
@@ -65,15 +65,21 @@ impl<R: Read> Slog2<R> {
         } else {
             drawable.parts()
         };
-        Some(primitives.iter().try_for_each(|primitive| self.add(primitive, sweep, legend)))
+        Some(primitives.iter().try_for_each(|primitive| self.add(file, primitive, sweep, legend)))
     }
 
     #[inline(always)]
-    fn add(&mut self, drawable: &Drawable, sweep: &mut Sweep, legend: &mut Legend) -> Result<()> {
+    fn add(
+        &mut self,
+        file: &Contents,
+        drawable: &Drawable,
+        sweep: &mut Sweep,
+        legend: &mut Legend,
+    ) -> Result<()> {
         let meaning = match self.meanings.get(&drawable.category) {
             Some(meaning) => meaning,
             None => {
-                let meaning = self.learn(drawable.category, legend)?;
+                let meaning = self.learn(file, drawable.category, legend)?;
                 self.meanings.entry(drawable.category).or_insert(meaning)
             }
         };
@@ -115,8 +121,8 @@ impl<R: Read> Slog2<R> {
     }
 
     #[cold]
-    fn learn(&self, index: i32, legend: &mut Legend) -> Result<Meaning> {
-        let category = self.drawables.reader().category(index);
+    fn learn(&self, file: &Contents, index: i32, legend: &mut Legend) -> Result<Meaning> {
+        let category = file.category(index);
         let (name, keys, types) = category.map_or((&[][..], &[][..], Name::default()), |it| {
             (it.name.as_bytes(), &it.info_keys[..], it.info_types.clone())
         });

@@ -120,7 +120,6 @@ impl Steps {
     }
 
     /// Takes the next event. After an error, the trace cannot be analysed.
-    #[inline(always)]
     pub(crate) fn push(&mut self, event: &mut Event) -> Result<()> {
         let Event { line, cpu, .. } = *event;
         if let Some(header) = event.recording {

@@ -8,7 +8,6 @@ use super::head::{Head, Layout};
 use super::raw::raw;
 use crate::clog::body::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, SrcLoc, StateDef, Uuid};
 use crate::clog::record::{RecordKind, RecordType};
-use crate::name::Name;
 use crate::parse::binary::{c_string, number, sized, take};
 use crate::parse::{Parsed, Rule, expected};
 

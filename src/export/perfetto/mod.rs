@@ -24,6 +24,7 @@ use std::io::{Read, Write};
 
 use self::sink::Sink;
 use crate::AnyReader;
+use crate::analysis::mpi::log::LogReader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sched::Event;
 
@@ -53,7 +54,7 @@ pub fn write<R: Read>(
     match reader {
         AnyReader::Sched(reader) => write_events(reader.into_events(), out, on_error),
         reader => Sink::with(out, on_error, |sink| {
-            mpi::write(reader, sink)?;
+            mpi::write(&mut LogReader::new(reader)?.log(), sink)?;
             match sink.exported {
                 Exported { states: 0, instants: 0, .. } => {
                     Err(ErrorKind::Unsuitable(NO_ITEMS).into())
@@ -75,7 +76,7 @@ pub fn write_events(
     on_error: impl FnMut(Error),
 ) -> Result<Exported> {
     Sink::with(out, on_error, |sink| {
-        sched::write(events.into_iter(), sink)?;
+        sched::write(&mut events.into_iter(), sink)?;
         match sink.exported.switches {
             0 => Err(ErrorKind::Unsuitable(NO_SWITCHES).into()),
             _ => Ok(()),

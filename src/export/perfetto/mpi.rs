@@ -1,24 +1,23 @@
 //! MPI states and messages as track events.
 
-use std::io::Read;
-
 use foldhash::HashMap;
 
 use super::proto::{self, DebugAnnotation, SEQUENCE};
 use super::sink::Sink;
 use super::tracks::Tracks;
-use crate::analysis::mpi::{
-    Item, Kind, KindId, Lane, Legend, Message, MpiTrace, Unmatched, UnmatchedKind,
-};
+use crate::analysis::mpi::items::Items;
+use crate::analysis::mpi::log::Log;
+use crate::analysis::mpi::{Item, Kind, KindId, Lane, Legend, Message, Unmatched, UnmatchedKind};
 use crate::error::{ErrorKind, Result};
-use crate::{AnyReader, Value};
+use crate::values::Value;
 
 /// Perfetto's times are signed 64-bit nanoseconds, which reach a little further than this.
 const MAX_SECONDS: f64 = 9e9;
 
-pub(super) fn write<R: Read>(mut reader: AnyReader<R>, sink: &mut Sink<'_>) -> Result<()> {
-    let shift = (-earliest(&mut reader)?).ceil().max(0.0) + 0.0;
-    let mut trace = MpiTrace::new(reader)?;
+pub(super) fn write(log: &mut Log<'_>, sink: &mut Sink<'_>) -> Result<()> {
+    // Adding 0.0 turns a shift of -0.0 into 0.0.
+    let shift = (-earliest(log)?).ceil().max(0.0) + 0.0;
+    let mut items = Items::new(log)?;
     let sequence_flags = Some(proto::INCREMENTAL_STATE_CLEARED);
     sink.send(&proto::Setup {
         sequence_flags,
@@ -27,9 +26,9 @@ pub(super) fn write<R: Read>(mut reader: AnyReader<R>, sink: &mut Sink<'_>) -> R
     })?;
     sink.exported.time_shift = shift;
     let mut writer = Writer::new(sink, shift)?;
-    while let Some(item) = trace.next() {
+    while let Some(item) = items.next(log) {
         match item {
-            Ok(item) => writer.item(&item, trace.legend())?,
+            Ok(item) => writer.item(&item, &items.legend)?,
             Err(error) => writer.sink.report(error)?,
         }
     }
@@ -37,10 +36,10 @@ pub(super) fn write<R: Read>(mut reader: AnyReader<R>, sink: &mut Sink<'_>) -> R
 }
 
 /// Reads the whole file for its earliest time, or 0. The second pass reports any damage.
-fn earliest<R: Read>(reader: &mut AnyReader<R>) -> Result<f64> {
-    fn least<T>(items: impl Iterator<Item = Result<T>>, time: impl Fn(&T) -> f64) -> f64 {
+fn earliest(log: &mut Log<'_>) -> Result<f64> {
+    fn least<T>(mut next: impl FnMut() -> Option<Result<T>>, time: impl Fn(&T) -> f64) -> f64 {
         let mut least = 0.0;
-        for item in items {
+        while let Some(item) = next() {
             // A lone absurd time is damage, and must not push all the others out of range.
             if let Ok(item) = item
                 && time(&item) < least
@@ -51,21 +50,22 @@ fn earliest<R: Read>(reader: &mut AnyReader<R>) -> Result<f64> {
         }
         least
     }
-    Ok(match reader {
-        AnyReader::Clog(reader) => {
-            reader.require_seek("exporting a CLOG file, whose definitions can come last,")?;
-            reader.rewind();
-            least(reader.records(), |record| record.time)
+    Ok(match log {
+        Log::Clog(records) => {
+            records
+                .input
+                .require_seek("exporting a CLOG file, whose definitions can come last,")?;
+            records.rewind();
+            least(|| records.next(), |record| record.time)
         }
-        AnyReader::Slog(reader) => {
-            reader.rewind();
-            least(reader.records(), |record| record.start + record.duration.min(0.0))
+        Log::Slog1(file, input) => {
+            file.rewind();
+            least(|| file.next(input), |record| record.start + record.duration.min(0.0))
         }
-        AnyReader::Slog2(reader) => {
-            reader.restart();
-            least(reader.drawables(), crate::slog2::Drawable::start)
+        Log::Slog2(file, input) => {
+            file.restart();
+            least(|| file.next_drawable(input), crate::slog2::Drawable::start)
         }
-        AnyReader::Sched(_) | AnyReader::Profile(_) => 0.0,
     })
 }
 

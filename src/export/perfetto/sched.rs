@@ -32,7 +32,7 @@ const RESTARTS: &str =
     "this file joins several recordings, or its time goes back: export each alone";
 
 pub(super) fn write(
-    events: impl Iterator<Item = Result<Event>>,
+    events: &mut dyn Iterator<Item = Result<Event>>,
     sink: &mut Sink<'_>,
 ) -> Result<()> {
     let (mut steps, mut writer) = (Steps::new(), Writer::default());

@@ -1,6 +1,6 @@
 //! Profile entries: one line for each kind of interval.
 
-mod entry;
+pub(super) mod entry;
 pub(super) mod grammar;
 mod line;
 mod reader;

@@ -1,0 +1,106 @@
+//! From the records of a log to items. Nothing here depends on the type of the source.
+
+use super::clog::Pairing;
+use super::coverage::Extent;
+use super::item::{Item, Unmatched};
+use super::legend::Legend;
+use super::log::Log;
+use super::slog::Slog1;
+use super::slog2::Slog2;
+use super::sweep::Sweep;
+use crate::error::{Error, ErrorKind, Result};
+
+/// SLOG's records are read until this many items are ready, so that the loop over them stays tight.
+const BATCH: usize = 64;
+
+/// The state of an [`MpiTrace`](super::MpiTrace). Every call must be given the same log.
+pub(crate) struct Items {
+    stage: Stage,
+    sweep: Sweep,
+    pub(crate) legend: Legend,
+    /// What the extent will be if the rest of the log is read with no error.
+    extent: Extent,
+}
+
+enum Stage {
+    Clog(Box<Pairing>),
+    Slog1(Box<Slog1>),
+    Slog2(Box<Slog2>),
+    /// The file has been read, and this is what never found its other half.
+    Ended(std::vec::IntoIter<Unmatched>),
+}
+
+impl Items {
+    /// Starts at the first record of `log`, wherever that stands.
+    pub(crate) fn new(log: &mut Log<'_>) -> Result<Self> {
+        let mut legend = Legend::default();
+        let stage = match log {
+            Log::Clog(records) => Stage::Clog(Pairing::new(records, &mut legend)?.into()),
+            Log::Slog1(file, _) => Stage::Slog1(Slog1::new(file).into()),
+            Log::Slog2(file, _) => Stage::Slog2(Slog2::new(file, &mut legend).into()),
+        };
+        Ok(Self { stage, sweep: Sweep::new(), legend, extent: Extent::Whole })
+    }
+
+    /// An item that has been made already, which takes no log.
+    #[inline]
+    pub(crate) fn ready(&mut self) -> Option<Item> {
+        self.sweep.done.pop_front()
+    }
+
+    /// The next item.
+    pub(crate) fn next(&mut self, log: &mut Log<'_>) -> Option<Result<Item>> {
+        if let (Stage::Clog(pairing), Log::Clog(records)) = (&mut self.stage, &mut *log) {
+            match pairing.next(records, &mut self.legend) {
+                Some(Ok(item)) => return Some(Ok(item)),
+                Some(Err(error)) => return Some(Err(self.fail(error))),
+                None => {
+                    self.stage = Stage::Ended(pairing.unmatched(records).into_iter());
+                    self.legend.coverage.extent = self.extent;
+                }
+            }
+        }
+        if self.sweep.done.is_empty()
+            && let Err(error) = self.refill(log)
+        {
+            return Some(Err(self.fail(error)));
+        }
+        match (self.ready(), &mut self.stage) {
+            (None, Stage::Ended(unmatched)) => unmatched.next().map(|it| Ok(Item::Unmatched(it))),
+            (item, _) => item.map(Ok),
+        }
+    }
+
+    /// Reads on in a SLOG file until there are some items.
+    #[inline(never)]
+    fn refill(&mut self, log: &mut Log<'_>) -> Result<()> {
+        let (sweep, legend) = (&mut self.sweep, &mut self.legend);
+        while sweep.done.len() < BATCH {
+            let step = match (&mut self.stage, &mut *log) {
+                (Stage::Slog1(it), Log::Slog1(file, input)) => it.step(file, input, sweep, legend),
+                (Stage::Slog2(it), Log::Slog2(file, input)) => it.step(file, input, sweep, legend),
+                _ => break,
+            };
+            if step.transpose()?.is_none() {
+                self.stage = Stage::Ended(vec![].into_iter());
+                sweep.finish()?;
+                legend.coverage.extent = self.extent;
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Error) -> Error {
+        if matches!(error.kind(), ErrorKind::Limit { .. }) && error.position().is_none() {
+            self.stage = Stage::Ended(vec![].into_iter());
+            self.sweep.done.clear();
+        } else {
+            self.extent = match self.stage {
+                Stage::Clog(_) if self.extent != Extent::Damaged => Extent::of_clog_after(&error),
+                _ => Extent::Damaged,
+            };
+        }
+        error
+    }
+}
