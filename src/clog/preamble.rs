@@ -1,6 +1,6 @@
 //! What a CLOG-2 file says about itself: the preamble and the table of communicators.
 
-use super::Uuid;
+use super::body::Uuid;
 
 /// The first 1024 bytes of a CLOG-2 file. A field is `None` in the versions that lack it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -55,7 +55,7 @@ pub struct Communicator {
 }
 
 /// What a [`Communicator`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum CommunicatorKind {

@@ -2,15 +2,16 @@
 
 use foldhash::HashMap;
 
-use super::{Comm, Record};
+use super::body::Comm;
+use super::record::Record;
 use crate::error::ErrorKind;
 
 /// The most pairs of a communicator and a rank that are remembered.
 pub(super) const MAX_MEMBERS: usize = 1 << 21;
 
 /// The `etype`s of a [`Comm`] record.
-const WORLD: i32 = 0;
-const FREE: i32 = 10;
+pub(super) const WORLD: i32 = 0;
+pub(super) const FREE: i32 = 10;
 pub(super) const INTER: i32 = 1000;
 pub(super) const LOCAL_SIDE: i32 = 101;
 pub(super) const REMOTE_SIDE: i32 = 102;

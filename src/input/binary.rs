@@ -5,7 +5,7 @@ use std::io::Read;
 use nom::Err;
 
 use super::buffered::Input;
-use super::raw::Raw;
+use super::raw::Seekable;
 use crate::detect::{self, HEAD_BYTES};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
@@ -113,7 +113,7 @@ impl<S: Read + ?Sized> Input<S> {
     }
 }
 
-impl<R: Read> Input<Raw<R>> {
+impl<S: Seekable + ?Sized> Input<S> {
     /// Moves to `offset`. A failure shows as the end of the source.
     pub(crate) fn seek(&mut self, offset: u64) {
         if (self.window.base..=self.window.base + self.window.end as u64).contains(&offset) {

@@ -27,5 +27,5 @@ pub(crate) use self::lines::{Lines, MAX_RECORD_BYTES, More};
 pub(crate) use self::origin::Origin;
 pub use self::origin::Progress;
 pub(crate) use self::packing::Packed;
-pub(crate) use self::raw::Raw;
+pub(crate) use self::raw::{Raw, Seekable};
 pub(crate) use self::unpack::Unpacked;

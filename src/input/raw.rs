@@ -24,22 +24,6 @@ impl<R> Raw<R> {
         Self { seek: Some(R::seek), ..Self::stream(source, progress) }
     }
 
-    /// Where the source stood when the reader was made. It fails if the source cannot seek.
-    pub(super) fn zero(&mut self) -> io::Result<u64> {
-        if let Some(zero) = self.zero {
-            return Ok(zero);
-        }
-        let here = self.seek(SeekFrom::Current(0))?;
-        Ok(*self.zero.insert(here.saturating_sub(self.progress.position())))
-    }
-
-    /// Moves to `offset` bytes after where the source stood when the reader was made.
-    pub(super) fn move_to(&mut self, offset: u64) -> io::Result<()> {
-        let to = self.zero()?.saturating_add(offset);
-        self.progress.set(offset);
-        self.seek(SeekFrom::Start(to)).map(drop)
-    }
-
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.seek.ok_or(io::ErrorKind::NotSeekable)?(&mut self.source, to)
     }
@@ -50,5 +34,31 @@ impl<R: Read> Read for Raw<R> {
         let read = self.source.read(out)?;
         self.progress.set(self.progress.position() + read as u64);
         Ok(read)
+    }
+}
+
+/// A source that may be able to seek. The binary readers work on `Input<dyn Seekable>`, so that they
+/// are compiled once in this crate and not again for each type of source.
+pub(crate) trait Seekable: Read {
+    /// Where the source stood when the reader was made. It fails if the source cannot seek.
+    fn zero(&mut self) -> io::Result<u64>;
+
+    /// Moves to `offset` bytes after where the source stood when the reader was made.
+    fn move_to(&mut self, offset: u64) -> io::Result<()>;
+}
+
+impl<R: Read> Seekable for Raw<R> {
+    fn zero(&mut self) -> io::Result<u64> {
+        if let Some(zero) = self.zero {
+            return Ok(zero);
+        }
+        let here = self.seek(SeekFrom::Current(0))?;
+        Ok(*self.zero.insert(here.saturating_sub(self.progress.position())))
+    }
+
+    fn move_to(&mut self, offset: u64) -> io::Result<()> {
+        let to = self.zero()?.saturating_add(offset);
+        self.progress.set(offset);
+        self.seek(SeekFrom::Start(to)).map(drop)
     }
 }

@@ -1,6 +1,6 @@
 //! The header and the tables of a SLOG-1 file.
 
-use super::Bebits;
+use super::profile::entry::Bebits;
 use crate::name::Name;
 
 /// The first 74 bytes of a SLOG-1 file.
@@ -37,7 +37,7 @@ pub struct Header {
 }
 
 /// An entry of the thread table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Thread {

@@ -16,8 +16,13 @@ mod answers;
 mod clog;
 mod damage;
 mod dialects;
+mod display;
 mod harness;
+#[cfg(feature = "perfetto")]
+mod importer;
 mod limits;
+#[cfg(feature = "analysis")]
+mod live;
 #[cfg(feature = "analysis")]
 mod mpi;
 #[cfg(feature = "analysis")]
@@ -33,4 +38,5 @@ mod splits;
 mod switch;
 #[cfg(feature = "analysis")]
 mod timelines;
+mod values;
 mod wrappers;

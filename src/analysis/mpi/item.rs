@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::KindId;
+use super::legend::KindId;
 use crate::analysis::table;
 use crate::clog::WorldRank;
 use crate::name::Name;
@@ -169,7 +169,7 @@ impl Unmatched {
 }
 
 /// Which half is [`Unmatched`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum UnmatchedKind {
     /// A state that never ends.

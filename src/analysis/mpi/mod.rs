@@ -20,10 +20,14 @@
 
 mod clog;
 mod coverage;
+mod describe;
 mod imbalance;
 mod item;
+pub(crate) mod items;
 mod known;
 mod legend;
+mod limits;
+pub(crate) mod log;
 mod messages;
 mod open;
 mod owner;
@@ -43,9 +47,3 @@ pub use owner::Owner;
 pub use profile::Profile;
 pub use report::{Imbalance, LaneTimes, Report, StateTimes, Times, Traffic, UnpairedSends};
 pub use trace::MpiTrace;
-
-/// The most states that can be open at once, and the most messages that can wait for their other end.
-const MAX_OPEN: usize = 1 << 19;
-
-/// The most pairs of a lane and a kind of state.
-const MAX_PAIRS: usize = 1 << 20;

@@ -8,6 +8,7 @@ use super::notice;
 use crate::name::Name;
 use crate::parse::scan::{Word, first_line};
 use crate::sched::event::{Event, EventKind, OtherEvent, Stack};
+use crate::signs::resembles_a_header;
 
 /// What may follow a record.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,7 +91,7 @@ impl Sequel {
                     text.push(b'\n');
                     text.extend(line.trim_ascii_end());
                 }
-                *message = OtherEvent::new(Name::from(&**message.label()), text[..].into());
+                *message = OtherEvent::new(Name::from(&**message.label()), &text[..]);
             }
             (Self::Arrows, _) if !event.stack.is_empty() || console::message(lines).is_some() => {
                 let mut text = [event.stack.text(), b"\n"].concat();
@@ -128,5 +129,5 @@ fn continues_a_message(input: &[u8]) -> bool {
         && dialect(input).is_none()
         && notice::lost(input, 0).is_err()
         && !notice::is_non_event(input)
-        && !notice::has_a_time(input)
+        && !resembles_a_header(first_line(input))
 }

@@ -1,12 +1,8 @@
 //! One entry of a profile.
 
 use std::fmt;
-use std::str::FromStr;
 
-use super::grammar;
-use crate::error::{Error, ErrorKind, Result};
 use crate::name::Name;
-use crate::parse::Mismatch;
 
 /// The legend of one kind of interval in a SLOG-1 file.
 ///
@@ -31,7 +27,7 @@ pub struct ProfileEntry {
 const _: () = assert!(size_of::<ProfileEntry>() <= 152);
 
 /// The *begin* and *end* bits: which piece of an interrupted interval something is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum Bebits {
     /// Neither the first piece nor the last.
@@ -57,42 +53,6 @@ impl Bebits {
     }
 }
 
-/// Parses one profile line of either generation, padded as the C writer does or typed by a person.
-///
-/// ```
-/// let entry = tracenom::parse_profile_entry("7\t1\tstate\tMPI_Send\tred\t1\t2\tdest\ttag")?;
-/// assert_eq!(entry.bebits, Some(tracenom::slog::Bebits::Begin));
-/// assert_eq!(entry.to_string(), "[ 7, (begin) : state, MPI_Send, red ; [dest, tag] ]");
-/// # Ok::<(), tracenom::Error>(())
-/// ```
-///
-/// # Errors
-///
-/// If a field is missing or out of range, or if an empty field leaves two readings.
-pub fn parse_profile_entry(line: &str) -> Result<ProfileEntry> {
-    let input = line.as_bytes();
-    let (offset, kind) = match grammar::line(input) {
-        Ok((rest, entry)) if rest.trim_ascii().is_empty() => return Ok(entry),
-        Ok((rest, _)) => {
-            (input.len() - rest.len(), ErrorKind::syntax("one entry", "a second line"))
-        }
-        Err(error) => {
-            let mismatch = Mismatch::of(error);
-            (mismatch.offset(input), mismatch.in_text(input))
-        }
-    };
-    Err(Error::from(kind).at(Some(1), offset as u64))
-}
-
-impl FromStr for ProfileEntry {
-    type Err = Error;
-
-    /// The same as [`parse_profile_entry`].
-    fn from_str(line: &str) -> Result<Self> {
-        parse_profile_entry(line)
-    }
-}
-
 impl fmt::Display for ProfileEntry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let piece = match self.bebits {
@@ -109,5 +69,16 @@ impl fmt::Display for ProfileEntry {
             write!(f, "; [{}] ", labels.join(", "))?;
         }
         f.write_str("]")
+    }
+}
+
+impl fmt::Display for Bebits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Middle => "middle",
+            Self::Begin => "begin",
+            Self::Final => "final",
+            Self::Whole => "whole",
+        })
     }
 }

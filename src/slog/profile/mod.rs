@@ -1,8 +1,10 @@
 //! Profile entries: one line for each kind of interval.
 
-mod entry;
+pub(super) mod entry;
 pub(super) mod grammar;
+mod line;
 mod reader;
 
-pub use entry::{Bebits, ProfileEntry, parse_profile_entry};
+pub use entry::{Bebits, ProfileEntry};
+pub use line::parse_profile_entry;
 pub use reader::{Entries, IntoEntries, ProfileReader};

@@ -95,7 +95,7 @@ fn untyped<'a>(input: &'a [u8], word: Span<'a>) -> Parsed<'a, EventKind> {
         },
     };
     let payload = Name::prefix(payload, line.len.saturating_sub(input.len() - payload.len()));
-    Ok((rest, EventKind::Other(OtherEvent::new(name.into(), payload))))
+    Ok((rest, EventKind::Other(OtherEvent::new(name, payload))))
 }
 
 /// The name of the tracer that prints a sample such as `#5021  context    irq timer_latency  2100 ns`,
@@ -183,7 +183,7 @@ pub(in crate::sched::text) fn in_graph(input: &[u8]) -> Parsed<'_, EventKind> {
     let text = line.bytes();
     let call =
         text.get(input.len() - graph::after_duration(input).len()..).and_then(graph::call_name);
-    let (name, payload) = match (call, text.strip_suffix(b"*/")) {
+    let (name, payload): (Name<32>, _) = match (call, text.strip_suffix(b"*/")) {
         (Some(name), _) => (name.into(), line.name()),
         (None, Some(comment)) => match token().run(comment)? {
             (payload, label) if label.bytes().ends_with(b":") => {
