@@ -26,10 +26,10 @@ impl Inflater {
         }
     }
 
-    fn feed(&mut self) -> &mut Cursor<Vec<u8>> {
+    fn feed(&mut self) -> &mut Feed {
         match self {
-            Self::Gzip(decoder) => &mut decoder.get_mut().0,
-            Self::Zlib(decoder) => &mut decoder.get_mut().0,
+            Self::Gzip(decoder) => decoder.get_mut(),
+            Self::Zlib(decoder) => decoder.get_mut(),
         }
     }
 }
@@ -37,23 +37,25 @@ impl Inflater {
 impl Filter for Inflater {
     fn read(&mut self, input: &mut Input<dyn Read + '_>, out: &mut [u8]) -> io::Result<usize> {
         loop {
-            let before = self.feed().position();
+            let before = self.feed().bytes.position();
             let result = match self {
                 Self::Gzip(decoder) => decoder.read(out),
                 Self::Zlib(decoder) => decoder.read(out),
             };
-            input.consume((self.feed().position() - before) as usize);
-            if !result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
-                return result;
+            input.consume((self.feed().bytes.position() - before) as usize);
+            match result.as_ref().map_err(io::Error::kind) {
+                Err(io::ErrorKind::WouldBlock) => {}
+                Err(io::ErrorKind::UnexpectedEof) => {
+                    input.pass_on_failure()?;
+                    return Err(io::Error::other(ErrorKind::Truncated("a compressed stream")));
+                }
+                _ => return result,
             }
             let held = input.try_peek(1)?;
-            if held.is_empty() {
-                input.pass_on_failure()?;
-                return Err(io::Error::other(ErrorKind::Truncated("a compressed stream")));
-            }
             let feed = self.feed();
-            feed.set_position(0);
-            held[..held.len().min(FEED_BYTES)].clone_into(feed.get_mut());
+            feed.is_at_end = held.is_empty();
+            feed.bytes.set_position(0);
+            held[..held.len().min(FEED_BYTES)].clone_into(feed.bytes.get_mut());
         }
     }
 }
@@ -61,24 +63,27 @@ impl Filter for Inflater {
 /// A copy of the input's next bytes, since flate2's decoders must own what they read. When it is
 /// used up it says `WouldBlock`, from which they can resume.
 #[derive(Default)]
-pub(super) struct Feed(Cursor<Vec<u8>>);
+pub(super) struct Feed {
+    bytes: Cursor<Vec<u8>>,
+    is_at_end: bool,
+}
 
 impl Read for Feed {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         self.fill_buf()?;
-        self.0.read(out)
+        self.bytes.read(out)
     }
 }
 
 impl BufRead for Feed {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        match self.0.fill_buf()? {
-            [] => Err(io::ErrorKind::WouldBlock.into()),
+        match self.bytes.fill_buf()? {
+            [] if !self.is_at_end => Err(io::ErrorKind::WouldBlock.into()),
             bytes => Ok(bytes),
         }
     }
 
     fn consume(&mut self, len: usize) {
-        self.0.consume(len);
+        self.bytes.consume(len);
     }
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 
-use super::event::{Event, EventKind, SwitchEvent};
+use super::event::{Event, EventKind, SwitchEvent, Wanted};
 use super::source::{self, Source};
 use crate::error::Result;
 use crate::input::{Decoded, Input, Origin, Progress, Raw};
@@ -126,7 +126,7 @@ impl<R: Read> SchedReader<R> {
     #[inline]
     pub fn read_event(&mut self, event: &mut Event) -> Result<bool> {
         event.clear();
-        self.source.read::<true>(event)
+        self.source.read(Wanted::All, event)
     }
 
     /// A handle on how far the reader has come.
@@ -136,7 +136,7 @@ impl<R: Read> SchedReader<R> {
 
     #[inline]
     fn next_event(&mut self) -> Option<Result<Event>> {
-        match self.find::<true>() {
+        match self.source.read(Wanted::All, &mut self.event) {
             Ok(true) => Some(Ok(self.event.take())),
             result => result.err().map(Err),
         }
@@ -144,7 +144,7 @@ impl<R: Read> SchedReader<R> {
 
     #[inline]
     fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
-        let found = self.find::<false>();
+        let found = self.source.read(Wanted::Switches, &mut self.event);
         let instance = std::mem::take(&mut self.event.instance);
         // The events that were passed over must leave nothing behind for the next one.
         self.event.clear();
@@ -160,11 +160,6 @@ impl<R: Read> SchedReader<R> {
             }
             result => result.err().map(Err),
         }
-    }
-
-    #[inline]
-    fn find<const ALL: bool>(&mut self) -> Result<bool> {
-        self.source.read::<ALL>(&mut self.event)
     }
 }
 

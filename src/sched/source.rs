@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::mem;
 
-use super::event::Event;
+use super::event::{Event, Wanted};
 use super::text::Scanner;
 use super::text::wrapper::{Unwrapped, Unwrapper};
 use crate::detect;
@@ -33,21 +33,24 @@ pub(super) fn scanner<R>(text: Input<Decoded<R>>) -> TextScanner<R> {
 
 impl<R: Read> Source<R> {
     /// Fills in a blank `event` with the next one. False at the end.
-    ///
-    /// Unless `ALL` is set it is the next switch, with only what a `SwitchEvent` holds.
-    #[inline]
-    pub(super) fn read<const ALL: bool>(&mut self, event: &mut Event) -> Result<bool> {
-        loop {
-            match self {
-                Self::Text(scanner) => return scanner.read::<ALL>(event),
-                Self::Unread(_) => self.choose()?,
-                Self::Refused => return Ok(false),
-            }
+    #[inline(always)]
+    pub(super) fn read(&mut self, wanted: Wanted, event: &mut Event) -> Result<bool> {
+        match self {
+            Self::Text(scanner) => scanner.read(wanted, event),
+            _ => self.read_first(wanted, event),
+        }
+    }
+
+    #[cold]
+    fn read_first(&mut self, wanted: Wanted, event: &mut Event) -> Result<bool> {
+        self.choose()?;
+        match self {
+            Self::Text(scanner) => scanner.read(wanted, event),
+            Self::Unread(_) | Self::Refused => Ok(false),
         }
     }
 
     /// Turns an unread input into the source for its format. If it would block, it stays unread.
-    #[cold]
     fn choose(&mut self) -> Result<()> {
         let Self::Unread(input) = self else { return Ok(()) };
         let format = binary_format(input)?;

@@ -9,7 +9,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::event::Event;
+use super::event::{Event, Wanted};
 use super::reader::SchedReader;
 use super::source::{self, Source, TextScanner};
 use super::text::Scanner;
@@ -121,7 +121,7 @@ impl TextFile {
         self.move_to_anchor(scanner.erased(), range)?;
         if range.start > 0 {
             // The split before this one gives the record at the anchor, or its error.
-            let _ = scanner.read::<true>(&mut Event::blank(0));
+            let _ = scanner.read(Wanted::All, &mut Event::blank(0));
         }
         if scanner.end > 0 {
             scanner.end = self.end_of(range)?;

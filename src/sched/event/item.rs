@@ -222,4 +222,12 @@ impl TryFrom<Event> for SwitchEvent {
     }
 }
 
+/// Which events a stream is after. The others are still checked, so that the errors are the same.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wanted {
+    All,
+    /// The switches, with only what a [`SwitchEvent`] holds.
+    Switches,
+}
+
 const _: () = assert!(size_of::<Event>() <= 312 && size_of::<SwitchEvent>() <= 152);

@@ -125,6 +125,8 @@ fn perf(out: &mut dyn Write, event: &Event) -> fmt::Result {
         let tid = event.tid.unwrap_or(-1);
         match event.tgid {
             Some(tgid) => write!(out, " {tgid:7}/{tid:<7} ")?,
+            // With no name ahead of it, a lone `-1` would pass for ftrace's thread 1.
+            None if event.tid.is_none() => out.write_str("      -1/-1      ")?,
             None => write!(out, " {tid:7} ")?,
         }
     }

@@ -17,6 +17,7 @@ mod time;
 pub use self::fields::Fields;
 pub use self::flags::{Context, Flags};
 pub use self::frame::Frame;
+pub(crate) use self::item::Wanted;
 pub use self::item::{Event, SwitchEvent};
 pub use self::kind::EventKind;
 pub(crate) use self::kind::typed_events;

@@ -10,7 +10,7 @@ use super::payload::{self, other, switch};
 use crate::parse::pace::{Pace, Quick, QuickHex, Thorough};
 use crate::parse::text::token;
 use crate::parse::{Parsed, Rule, expected};
-use crate::sched::event::{Event, EventKind, OtherEvent, typed_events};
+use crate::sched::event::{Event, EventKind, OtherEvent, Wanted, typed_events};
 
 /// More than a label and its padding take.
 const LABEL_WINDOW: usize = 32;
@@ -19,13 +19,6 @@ const LABEL_WINDOW: usize = 32;
 pub(super) const PAYLOAD_WINDOW: usize = 256;
 
 type Window = [u8; PAYLOAD_WINDOW];
-
-/// Which events the caller is after. The others are still checked, so that the errors are the same.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::sched) enum Wanted {
-    All,
-    Switches,
-}
 
 /// Whether a record's payload is now in the event.
 #[derive(Clone, Copy, PartialEq)]

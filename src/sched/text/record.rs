@@ -2,14 +2,14 @@
 //!
 //! An event is large, so each part is stored into it as soon as it is parsed rather than returned.
 
-use super::body::{self, Outcome, Wanted};
+use super::body::{self, Outcome};
 use super::header::columns::{A_HEADER, Columns, Dialect, Header, Stamp, stamp};
 use super::header::memo::Memo;
 use super::header::{self, dialect};
 use super::payload::label::may_be_a_switch;
 use crate::parse::pace::{Pace, Quick, Thorough};
 use crate::parse::{Parsed, expected};
-use crate::sched::event::Event;
+use crate::sched::event::{Event, Wanted};
 
 /// More than a quick header can take, with room to load a word after it.
 const HEADER_WINDOW: usize = 320;

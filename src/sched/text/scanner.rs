@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::body::{Outcome, Wanted};
+use super::body::Outcome;
 use super::header::dialect;
 use super::header::memo::Memo;
 use super::reading::{Context, Extent};
@@ -11,7 +11,7 @@ use super::recovery::{NO_EVENTS, Recovered, Recovery};
 use super::sequel::Sequel;
 use crate::error::Result;
 use crate::input::Lines;
-use crate::sched::event::{Event, EventKind};
+use crate::sched::event::{Event, EventKind, Wanted};
 
 /// Reads the events of a text trace.
 ///
@@ -33,8 +33,11 @@ impl<S> Scanner<S> {
 
 impl<S: Read> Scanner<S> {
     #[inline]
-    pub(in crate::sched) fn read<const ALL: bool>(&mut self, event: &mut Event) -> Result<bool> {
-        if ALL { self.erased().read_event(event) } else { self.erased().read_switch(event) }
+    pub(in crate::sched) fn read(&mut self, wanted: Wanted, event: &mut Event) -> Result<bool> {
+        match wanted {
+            Wanted::All => self.erased().read_event(event),
+            Wanted::Switches => self.erased().read_switch(event),
+        }
     }
 
     #[inline]

@@ -13,6 +13,7 @@ use crate::parse::text::{
 };
 use crate::parse::{Parsed, Rule, expected, inlined};
 use crate::sched::text::name::COMM_BYTES;
+use crate::signs::resembles_a_header;
 
 /// `     Web Content   319/320   [002]    23.929687:          1 `
 #[inline(always)]
@@ -95,7 +96,8 @@ pub(super) fn sparse_header(line: &[u8]) -> Parsed<'_, Header<'_>> {
     // Any column could pass for part of a long name, so here names have the kernel's size.
     let with_name = |ids| {
         let found = named(Thorough, Dialect::SparsePerf, input, |input| sparse_columns(ids, input));
-        found.ok().filter(|(_, header)| header.comm.len <= COMM_BYTES)
+        let is_name = |comm: Span<'_>| comm.len <= COMM_BYTES && !resembles_a_header(comm.bytes());
+        found.ok().filter(|(_, header)| is_name(header.comm))
     };
     let nameless = || {
         let (input, AfterName { columns, stamp, .. }) = sparse_columns(Ids::LeftOut, input).ok()?;
