@@ -8,10 +8,11 @@ mod source;
 mod split;
 mod text;
 
+// Every payload is public, so a new typed event needs no line here.
+pub use event::payload::*;
 pub use event::{
-    BlockedReason, Context, Event, EventKind, Fields, Flags, Frame, Frames, Lost, MigrateTask,
-    OtherEvent, ProcessExec, ProcessExit, ProcessFork, Recording, SchedSwitch, Stack, StatRuntime,
-    StateKind, SwitchEvent, TaskRename, TaskState, Timestamp, Wakeup,
+    Context, Event, EventKind, Fields, Flags, Frame, Frames, OtherEvent, Recording, Stack,
+    StateKind, SwitchEvent, TaskState, Timestamp,
 };
 pub use reader::{Events, IntoEvents, IntoSwitches, SchedReader, Switches};
 #[cfg(feature = "rayon")]

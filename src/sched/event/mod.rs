@@ -8,7 +8,7 @@ mod item;
 mod kind;
 mod line;
 mod other;
-mod payload;
+pub(super) mod payload;
 mod recording;
 mod stack;
 mod state;
@@ -22,10 +22,7 @@ pub use self::item::{Event, SwitchEvent};
 pub use self::kind::EventKind;
 pub(crate) use self::kind::typed_events;
 pub use self::other::OtherEvent;
-pub use self::payload::{
-    BlockedReason, Lost, MigrateTask, ProcessExec, ProcessExit, ProcessFork, SchedSwitch,
-    StatRuntime, TaskRename, Wakeup,
-};
+pub use self::payload::*;
 pub use self::recording::Recording;
 pub use self::stack::{Frames, Stack};
 pub use self::state::{StateKind, TaskState};

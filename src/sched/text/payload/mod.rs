@@ -10,7 +10,7 @@ mod task;
 pub(super) mod value;
 mod wakeup;
 
-pub(super) use self::process::{process_exec, process_exit, process_fork, task_rename};
-pub(super) use self::runtime::stat_runtime;
+pub(super) use self::process::*;
+pub(super) use self::runtime::*;
 pub(super) use self::switch::switch;
-pub(super) use self::wakeup::{blocked_reason, migrate_task, wakeup};
+pub(super) use self::wakeup::*;
