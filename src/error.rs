@@ -96,6 +96,16 @@ pub struct Position {
     pub offset: u64,
 }
 
+impl fmt::Display for Position {
+    /// Writes `line 3` for text, and otherwise `byte 1024`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "line {line}"),
+            None => write!(f, "byte {}", self.offset),
+        }
+    }
+}
+
 impl Error {
     /// The cause.
     pub fn kind(&self) -> &ErrorKind {
@@ -215,10 +225,6 @@ impl fmt::Display for Located {
         if let Some(path) = &self.path {
             write!(f, "{}: ", Escaped(path.as_os_str().as_encoded_bytes()))?;
         }
-        match self.position {
-            Some(Position { line: Some(line), .. }) => write!(f, "line {line}: "),
-            Some(Position { offset, .. }) => write!(f, "byte {offset}: "),
-            None => Ok(()),
-        }
+        self.position.map_or(Ok(()), |position| write!(f, "{position}: "))
     }
 }

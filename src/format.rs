@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// A format that this crate reads. [`AnyReader`](crate::AnyReader) finds it from a file's content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Format {

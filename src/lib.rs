@@ -81,6 +81,10 @@ pub use error::{Error, ErrorKind, Position, Result};
 pub use format::Format;
 pub use input::Progress;
 pub use name::{Escaped, Name};
+/// What `par_events`, `par_switches` and `par_records` return. Import it to call its methods.
+#[cfg(feature = "rayon")]
+#[doc(no_inline)]
+pub use rayon::iter::ParallelIterator;
 pub use sched::{SchedReader, SchedSwitch, parse_sched_switch};
 pub use slog::{ProfileEntry, ProfileReader, SlogReader, parse_profile_entry};
 pub use slog2::Slog2Reader;

@@ -24,7 +24,7 @@ impl SchedReader<File> {
     /// order when collected. A fold holds 2 MiB of the file for each thread.
     ///
     /// ```
-    /// use rayon::prelude::*;
+    /// use tracenom::ParallelIterator;
     ///
     /// let events = tracenom::SchedReader::par_events("tests/data/sched/tracefs-tiny.txt")?;
     /// let events = events.collect::<tracenom::Result<Vec<_>>>()?;

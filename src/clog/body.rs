@@ -1,5 +1,7 @@
 //! The bodies of CLOG records.
 
+use std::hash::{Hash, Hasher};
+
 use bstr::{BStr, ByteSlice};
 
 use crate::name::Name;
@@ -115,8 +117,9 @@ pub struct Comm {
     pub srcloc: Option<i32>,
 }
 
-/// What tells one communicator from all others.
-#[derive(Clone, Debug, PartialEq)]
+/// What tells one communicator from all others. Two are equal if their times have the same bits, so
+/// one can be the key of a map.
+#[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Uuid {
@@ -126,6 +129,26 @@ pub struct Uuid {
     pub time: f64,
     /// The host that made it, cut to 20 bytes.
     pub host: Name<24>,
+}
+
+impl Uuid {
+    fn key(&self) -> (i32, u64, &Name<24>) {
+        (self.random, self.time.to_bits(), &self.host)
+    }
+}
+
+impl PartialEq for Uuid {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Uuid {}
+
+impl Hash for Uuid {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
 }
 
 /// Says that two event numbers start and end a state. It may come after their use, or twice.

@@ -51,3 +51,26 @@ fn a_summary_and_a_legend_serialize() {
         assert_eq!(json["kinds"][index]["name"], kind.name.to_string());
     }
 }
+
+#[test]
+fn a_position_displays_as_its_error_does() {
+    let error = tracenom::parse_sched_switch("junk").unwrap_err();
+    assert_eq!(error.position().unwrap().to_string(), "line 1");
+    assert!(error.to_string().starts_with("line 1: "));
+}
+
+#[test]
+fn a_communicators_uuid_is_a_key() {
+    let reader = tracenom::ClogReader::open("tests/data/clog/comms.clog2").unwrap();
+    let mut uuid = reader
+        .into_records()
+        .find_map(|record| match record.unwrap().kind {
+            tracenom::clog::RecordKind::Comm(comm) => comm.uuid,
+            _ => None,
+        })
+        .unwrap();
+    let mut keys = std::collections::HashSet::from([uuid.clone()]);
+    assert!(keys.contains(&uuid));
+    uuid.time = f64::NAN;
+    assert!(keys.insert(uuid.clone()) && !keys.insert(uuid));
+}
