@@ -25,8 +25,9 @@
 //! that owns the reader.
 //!
 //! Nothing is lost in silence: a line or record becomes an item or an [`Error`], unless it is a
-//! comment, a banner or blank. After a damaged record the stream goes on. After an I/O error or a
-//! cut it ends, and [`Error::is_fatal`] tells which is which. Memory does not grow with the length of a trace.
+//! comment, a banner, blank or another known non-event. After a damaged record the stream goes on.
+//! After a cut or an I/O error it ends, except that text and CLOG go on after `WouldBlock`.
+//! [`Error::is_fatal`] tells which is which. Memory does not grow with the length of a trace.
 //!
 //! The module `analysis` turns the streams into timelines, waits and profiles, and `export` writes them for
 //! other tools.

@@ -13,8 +13,8 @@ use crate::stream::{opaque_debug, streams};
 /// Reads a scheduler trace in any text dialect, with no options.
 ///
 /// It takes the output of `perf script`, tracefs (`trace` and `trace_pipe`), `trace-cmd report`,
-/// atrace and hitrace, and systrace pages. The text may be compressed with gzip or `atrace -z`, and
-/// may be UTF-16.
+/// atrace and hitrace, systrace pages, and dumps to the kernel's log. With the default features, the
+/// text may be compressed with gzip or `atrace -z`, and may be UTF-16.
 ///
 /// ```
 /// use tracenom::SchedReader;
@@ -88,8 +88,9 @@ impl<R: Read> SchedReader<R> {
     /// Every event, in the order of the file. A damaged line is an error, and the stream goes on.
     ///
     /// From a live `trace_pipe` an event comes as soon as its line is whole. A record that can have
-    /// frames under it, a stack or any of perf's, comes when the line after it does. If the source
-    /// would block, that is an error which is not [fatal](crate::Error::is_fatal), and loses nothing.
+    /// frames under it, a stack or any of perf's, comes when the line after it does, and so does a
+    /// trace-cmd message. If the source would block, that is an error which is not
+    /// [fatal](crate::Error::is_fatal), and loses nothing.
     pub fn events(&mut self) -> Events<'_, R> {
         Events(self)
     }
@@ -113,7 +114,7 @@ impl<R: Read> SchedReader<R> {
     ///
     /// ```
     /// let mut reader = tracenom::SchedReader::open("tests/data/sched/tracefs-tiny.txt")?;
-    /// let mut event = reader.events().next().unwrap()?;
+    /// let mut event = tracenom::sched::Event::default();
     /// while reader.read_event(&mut event)? {
     ///     assert!(event.cpu.is_some());
     /// }

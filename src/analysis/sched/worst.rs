@@ -17,7 +17,8 @@ const RUNS: usize = 1 << 18;
 /// Keeps the longest waits that the trace proves, those that were still open at its end included.
 ///
 /// To rank only some waits, leave the others out, but add every running interval: they say who held
-/// each CPU.
+/// each CPU. At least the last 8,192 runs of each CPU are kept. That number halves above 32 CPUs,
+/// again above 64, and so on.
 #[derive(Clone, Debug)]
 pub struct WorstWaits {
     count: usize,

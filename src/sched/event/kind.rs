@@ -11,6 +11,7 @@ use super::payload::{self, Lost};
 ///
 /// The parser is a function in `text::payload`. A `common` event gets a copy of it that is compiled
 /// for speed, and a `rare` one does not. Labels are tried in the order of the rows.
+/// `docs/architecture.md` has an example.
 macro_rules! typed_events {
     ($then:ident) => {
         $then! {

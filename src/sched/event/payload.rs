@@ -308,7 +308,8 @@ impl fmt::Display for TaskRename {
 /// A notice that the event's CPU lost events since its last one.
 ///
 /// tracefs's `##### CPU 2 buffer started ####` is one too: that CPU's earlier events were overwritten.
-/// So is a header that counts more events written than kept. That one has no CPU.
+/// So is a header that counts more events written than kept. That one has no CPU, and neither has
+/// perf's warning of lost chunks or samples.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
