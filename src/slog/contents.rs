@@ -55,7 +55,7 @@ impl Contents {
         Ok(Self { header, profile, threads, definitions, frames })
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn next(&mut self, input: &mut Input<dyn Seekable + '_>) -> Option<Result<Record>> {
         self.frames.next(input)
     }

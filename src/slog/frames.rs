@@ -69,7 +69,7 @@ impl Frames {
 
     /// The next record. One that lies whole in the buffer is parsed inline, in the caller's loop,
     /// and anything else goes through `find`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn next(&mut self, input: &mut Input<dyn Seekable + '_>) -> Option<Result<Record>> {
         if self.sector.records > 0
             && let Some(window) = input.chunk::<QUICK_BYTES>(self.fence)

@@ -107,7 +107,7 @@ pub(super) fn frame_head(input: &[u8]) -> Parsed<'_, [(u32, u32); 4]> {
     (sector(), sector(), sector(), sector()).map(Into::into).run(input)
 }
 
-#[inline(always)]
+#[inline]
 fn bebits<'a>() -> impl Rule<'a, Bebits> {
     inlined!(|input| {
         let (rest, bits) = be::<u8>().run(input)?;
@@ -118,7 +118,7 @@ fn bebits<'a>() -> impl Rule<'a, Bebits> {
     })
 }
 
-#[inline(always)]
+#[inline]
 fn location<'a>() -> impl Rule<'a, Location> {
     inlined!(|input| {
         let (input, (node, cpu, thread)) = (be(), be(), be()).run(input)?;
@@ -143,7 +143,7 @@ pub(super) const QUICK_BYTES: usize = FIXED_BYTES + 11 + 4 * INLINE_WORDS;
 /// `size rectype intvltype bebits start duration origin [destination] [address] words...`
 ///
 /// At the quick pace, only one that needs no allocation and whose times are finite.
-#[inline(always)]
+#[inline]
 pub(super) fn record<'a>(
     pace: impl Pace,
     has_iaddr: bool,
@@ -195,7 +195,7 @@ pub(super) fn record<'a>(
 }
 
 /// The first `count` words. Decoding a fixed number of them is cheaper than a loop that ends early.
-#[inline(always)]
+#[inline]
 fn words(pace: impl Pace, input: &[u8], count: usize) -> Option<Words> {
     let words = input.as_chunks().0;
     match words.first_chunk::<INLINE_WORDS>() {

@@ -83,7 +83,7 @@ impl<R: Read> SlogReader<R> {
         self.contents.preview(&mut self.input)
     }
 
-    #[inline(always)]
+    #[inline]
     fn next_record(&mut self) -> Option<Result<Record>> {
         self.contents.next(&mut self.input)
     }

@@ -49,12 +49,12 @@ pub struct Location {
     pub thread: u32,
 }
 
-#[inline(always)]
+#[inline]
 pub(super) fn has_destination(rectype: u16) -> bool {
     (128..256).contains(&rectype)
 }
 
-#[inline(always)]
+#[inline]
 pub(super) fn has_lists(rectype: u16) -> bool {
     rectype < 256 && rectype % 128 < 64
 }

@@ -66,7 +66,7 @@ impl Contents {
     }
 
     /// The drawables and the shadows share one input. This moves it to where the wanted ones stopped.
-    #[inline(always)]
+    #[inline]
     fn turn_to(&mut self, shadows: bool, input: &mut Input<dyn Seekable + '_>) {
         if self.in_shadows != shadows {
             let resume = std::mem::replace(&mut self.parked, input.offset());
@@ -76,7 +76,7 @@ impl Contents {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn next_drawable(
         &mut self,
         input: &mut Input<dyn Seekable + '_>,

@@ -57,7 +57,7 @@ fn pointer(input: &[u8]) -> Parsed<'_, Pointer> {
 }
 
 /// A length of 16 bits, then bytes.
-#[inline(always)]
+#[inline]
 fn bytes<'a>() -> impl Rule<'a, Span<'a>> {
     inlined!(|input| {
         let (from, len) = count::<i16>().run(input)?;
@@ -153,7 +153,7 @@ pub(super) const QUICK_BYTES: usize = 64;
 
 /// A tag, then a primitive or a composite. At the quick pace, only one that needs no allocation and
 /// whose times are finite.
-#[inline(always)]
+#[inline]
 pub(super) fn drawable(pace: impl Pace, input: &[u8]) -> Parsed<'_, Drawable> {
     match be::<u8>().run(input)? {
         (input, 0) => primitive(pace, input),
@@ -162,7 +162,7 @@ pub(super) fn drawable(pace: impl Pace, input: &[u8]) -> Parsed<'_, Drawable> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn vertex<'a>(pace: impl Pace) -> impl Rule<'a, Vertex> {
     inlined!(|input| {
         let (input, (time, line)) = sized(12, (be::<f64>(), be())).run(input)?;
@@ -174,7 +174,7 @@ fn vertex<'a>(pace: impl Pace) -> impl Rule<'a, Vertex> {
 }
 
 /// `category info count vertex...`
-#[inline(always)]
+#[inline]
 fn primitive(pace: impl Pace, input: &[u8]) -> Parsed<'_, Drawable> {
     let (input, (category, info, count)) = (be(), bytes(), be::<i16>()).run(input)?;
     if info.len > WORD {

@@ -70,7 +70,7 @@ impl Pairing {
     }
 
     /// The next item, but for the halves that are left over at the end.
-    #[inline(always)]
+    #[inline]
     pub(super) fn next(
         &mut self,
         records: &mut Records<'_>,
@@ -132,7 +132,7 @@ impl Pairing {
     }
 
     /// The item for a record that is no event. The first half of a message gives none.
-    #[inline(always)]
+    #[inline]
     fn message(
         &mut self,
         records: &Records<'_>,
@@ -259,7 +259,7 @@ impl Pairing {
 }
 
 /// A rank that no `comm` record explains is kept apart, as if its communicator were a world.
-#[inline(always)]
+#[inline]
 fn lane(records: &Records<'_>, [icomm, rank, thread]: [i32; 3]) -> Lane {
     let process = records.world_rank(icomm, rank);
     Lane { process: process.unwrap_or(WorldRank { world: icomm, rank }), thread }

@@ -41,7 +41,7 @@ pub struct Lane {
 
 impl Lane {
     /// The lane and one more number, as a key.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn key(self, more: i32) -> u128 {
         table::key([self.process.world, self.process.rank, self.thread, more])
     }

@@ -20,7 +20,7 @@ pub(super) struct Channel {
 }
 
 impl Hash for Channel {
-    #[inline(always)]
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         let [(a, b), (c, d)] = self.ends;
         state.write_u128(table::key([a ^ self.tag.unwrap_or(0).rotate_left(16), b, c, d]));
@@ -45,7 +45,7 @@ pub(super) struct Mailboxes {
 
 impl Mailboxes {
     /// The message, if `half` completes one.
-    #[inline(always)]
+    #[inline]
     pub(super) fn post(&mut self, channel: Channel, half: Half) -> Result<Option<Message>> {
         match self.waiting.entry(channel) {
             Entry::Occupied(mut entry) if entry.get().0.is_send != half.is_send => {

@@ -72,7 +72,7 @@ impl OpenStates {
     }
 
     /// The pair for the states on `lane` that go by the number `state`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn pair(&mut self, lane: Lane, state: i32) -> Result<Pair> {
         match self.pairs.find(lane.key(state)) {
             Some(index) => Ok(Pair(index)),
@@ -103,7 +103,7 @@ impl OpenStates {
     }
 
     /// The values of an open state, which start out empty.
-    #[inline(always)]
+    #[inline]
     pub(super) fn data(&mut self, opened: Opened) -> &mut Name<32> {
         &mut self.data[opened as usize]
     }
@@ -120,7 +120,7 @@ impl OpenStates {
         Some(self.pairs[pair.0].latest).filter(|&opened| opened != 0)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn open(&mut self, id: Pair, kind: KindId, start: f64) -> Result<Opened> {
         let opened = match self.free.pop() {
             Some(opened) => opened,
@@ -137,7 +137,7 @@ impl OpenStates {
         Ok(opened)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn close(&mut self, opened: Opened, end: f64) -> State {
         let Node { pair, kind, below, above, outer, start, counted_before, .. } =
             self.nodes[opened as usize];
@@ -198,7 +198,7 @@ impl OpenStates {
 
 impl Stack {
     /// Moves the clock on, and gives the time that passed. A corrected clock can step back a little.
-    #[inline(always)]
+    #[inline]
     fn advance(&mut self, time: f64) -> f64 {
         let passed = larger(time - self.clock, 0.0);
         self.clock = larger(time, self.clock);
@@ -207,7 +207,7 @@ impl Stack {
 }
 
 /// `f64::max` in one instruction, for numbers that are not NaN.
-#[inline(always)]
+#[inline]
 fn larger(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }

@@ -81,7 +81,7 @@ struct Span {
 impl Span {
     const EMPTY: Self = Self { first: f64::INFINITY, last: f64::NEG_INFINITY };
 
-    #[inline(always)]
+    #[inline]
     fn cover(&mut self, first: f64, last: f64) {
         self.first = if first < self.first { first } else { self.first };
         self.last = if last > self.last { last } else { self.last };

@@ -57,7 +57,7 @@ impl Slog1 {
     }
 
     /// Reads one record into `sweep`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn step(
         &mut self,
         file: &mut Contents,
@@ -71,7 +71,7 @@ impl Slog1 {
         })
     }
 
-    #[inline(always)]
+    #[inline]
     fn add(
         &mut self,
         file: &Contents,
@@ -103,7 +103,7 @@ impl Slog1 {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn lane(&self, Location { node, thread, .. }: Location) -> Lane {
         Lane::new(
             self.ranks.get(&(node, thread)).copied().unwrap_or(node.into()),
@@ -144,7 +144,7 @@ impl Slog1 {
 }
 
 /// All the arguments, big-endian, as the type letter `d` reads them.
-#[inline(always)]
+#[inline]
 fn packed(record: &Record) -> Name<32> {
     let mut lists = record.args();
     match (lists.next(), lists.next()) {

@@ -42,7 +42,7 @@ impl Slog2 {
     }
 
     /// Reads one drawable into `sweep`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn step(
         &mut self,
         file: &mut Contents,
@@ -68,7 +68,7 @@ impl Slog2 {
         Some(primitives.iter().try_for_each(|primitive| self.add(file, primitive, sweep, legend)))
     }
 
-    #[inline(always)]
+    #[inline]
     fn add(
         &mut self,
         file: &Contents,

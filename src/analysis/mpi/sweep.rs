@@ -43,7 +43,7 @@ impl Sweep {
         Self { waiting, order, later, carried: 0, open: OpenStates::new(), ends, interrupted, done }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn add(
         &mut self,
         lane: Lane,
@@ -131,7 +131,7 @@ impl Sweep {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn close_until(
     time: f64,
     ends: &mut VecDeque<(f64, Opened)>,

@@ -67,7 +67,7 @@ impl<R: Read> MpiTrace<R> {
 impl<R: Read> Iterator for MpiTrace<R> {
     type Item = Result<Item>;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Result<Item>> {
         match self.items.ready() {
             Some(item) => Some(Ok(item)),

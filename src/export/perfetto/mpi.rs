@@ -123,7 +123,7 @@ impl<'s, 'a> Writer<'s, 'a> {
         Ok(iid)
     }
 
-    #[inline(always)]
+    #[inline]
     fn item(&mut self, item: &Item, legend: &Legend) -> Result<()> {
         let times = match *item {
             Item::State(ref it) => [it.start, it.end],
@@ -159,7 +159,7 @@ impl<'s, 'a> Writer<'s, 'a> {
     }
 
     /// Gives the next event the name of a kind, and the arguments in `data`.
-    #[inline(always)]
+    #[inline]
     fn describe(&mut self, id: KindId, kind: &Kind, data: &[u8]) -> Result<()> {
         let id = id.0 as usize;
         if id >= self.kinds.len() {
@@ -210,7 +210,7 @@ impl<'s, 'a> Writer<'s, 'a> {
     }
 
     /// Two instants and a flow, which Perfetto can only draw forwards in time.
-    #[inline(always)]
+    #[inline]
     fn message(&mut self, message: &Message, [sent, received]: [u64; 2]) -> Result<()> {
         self.sink.exported.flows += 1;
         let flow = Some(self.sink.exported.flows);
@@ -228,7 +228,7 @@ impl<'s, 'a> Writer<'s, 'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn annotate(&mut self, tag_and_size: [Option<i32>; 2]) {
         for (name_iid, value) in self.message_arguments.into_iter().zip(tag_and_size) {
             let annotation = value.map(|it| DebugAnnotation {
@@ -255,7 +255,7 @@ impl<'s, 'a> Writer<'s, 'a> {
         self.instant(it.lane, time)
     }
 
-    #[inline(always)]
+    #[inline]
     fn instant(&mut self, lane: Lane, time: u64) -> Result<()> {
         self.sink.exported.instants += 1;
         let track = self.tracks.first(lane, self.sink)?;

@@ -26,7 +26,7 @@ struct Track {
 
 impl Track {
     /// Takes a slice if it comes after the others, or encloses the last ones.
-    #[inline(always)]
+    #[inline]
     fn take(&mut self, [start, end]: [u64; 2]) -> bool {
         let enclosed = self.slices.iter().rev().take_while(|[from, _]| *from > start).count();
         let (before, within) = self.slices.split_at(self.slices.len() - enclosed);
