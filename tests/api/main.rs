@@ -16,6 +16,7 @@ mod answers;
 mod clog;
 mod damage;
 mod dialects;
+#[cfg(feature = "analysis")]
 mod display;
 mod harness;
 #[cfg(feature = "perfetto")]

@@ -119,14 +119,12 @@ fn ftrace(out: &mut dyn Write, event: &Event, tid: i32, cpu: u32, time: Timestam
 
 /// `     Web Content 319/320 [002] 23.929687000: 1 sched:sched_waking: ...`
 fn perf(out: &mut dyn Write, event: &Event) -> fmt::Result {
-    if event.time.is_some() || event.tid.or(event.tgid).is_some() || !event.comm.is_empty() {
+    if event.tid.or(event.tgid).is_some() || !event.comm.is_empty() {
         padded(out, &event.comm)?;
         // perf prints -1 for a thread that it does not know.
         let tid = event.tid.unwrap_or(-1);
         match event.tgid {
             Some(tgid) => write!(out, " {tgid:7}/{tid:<7} ")?,
-            // With no name ahead of it, a lone `-1` would pass for ftrace's thread 1.
-            None if event.tid.is_none() => out.write_str("      -1/-1      ")?,
             None => write!(out, " {tid:7} ")?,
         }
     }

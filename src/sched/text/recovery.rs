@@ -81,7 +81,7 @@ impl Recovery<'_, '_> {
             header::thorough(dialect, line).is_ok_and(|(_, header)| header.comm.len == 0)
         };
         let text = self.lines.text();
-        if !dialect.is_perf() || !text[0].is_ascii_digit() || !is_nameless(text, dialect) {
+        if !dialect.is_perf() || !is_nameless(text, dialect) {
             return Ok(false);
         }
         let second = first_line(text).len() + 1;

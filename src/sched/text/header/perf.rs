@@ -13,7 +13,6 @@ use crate::parse::text::{
 };
 use crate::parse::{Parsed, Rule, expected, inlined};
 use crate::sched::text::name::COMM_BYTES;
-use crate::signs::resembles_a_header;
 
 /// `     Web Content   319/320   [002]    23.929687:          1 `
 #[inline(always)]
@@ -96,7 +95,8 @@ pub(super) fn sparse_header(line: &[u8]) -> Parsed<'_, Header<'_>> {
     // Any column could pass for part of a long name, so here names have the kernel's size.
     let with_name = |ids| {
         let found = named(Thorough, Dialect::SparsePerf, input, |input| sparse_columns(ids, input));
-        let is_name = |comm: Span<'_>| comm.len <= COMM_BYTES && !resembles_a_header(comm.bytes());
+        // What ends in a colon is the rest of a time, in a line that has lost its start.
+        let is_name = |comm: Span<'_>| comm.len <= COMM_BYTES && !comm.bytes().ends_with(b":");
         found.ok().filter(|(_, header)| is_name(header.comm))
     };
     let nameless = || {
