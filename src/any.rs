@@ -8,7 +8,7 @@ use crate::clog::ClogReader;
 use crate::detect;
 use crate::error::{ErrorKind, Result};
 use crate::format::Format;
-use crate::input::{Decoded, Input, Origin, Progress, Raw};
+use crate::input::{Input, Origin, Progress, Raw, Unpacked};
 use crate::sched::SchedReader;
 use crate::slog::{ProfileReader, SlogReader};
 use crate::slog2::Slog2Reader;
@@ -28,7 +28,7 @@ use crate::stream::opaque_debug;
 /// ```
 #[non_exhaustive]
 pub enum AnyReader<R> {
-    /// Scheduler text. Any text that is not a profile lands here, and its stream says if it is no trace.
+    /// A scheduler trace. Any text that is not a profile lands here, and its stream says if it is no trace.
     Sched(SchedReader<R>),
     /// CLOG-1 or CLOG-2.
     Clog(ClogReader<R>),
@@ -78,32 +78,34 @@ impl<R: Read> AnyReader<R> {
     }
 
     /// The one place that gives each format its reader.
-    fn from_input(input: Input<Raw<R>>) -> Result<Self> {
-        match Identified::of(input)? {
-            Identified::Binary(Format::Clog1 | Format::Clog2, input) => {
-                ClogReader::from_input(input).map(Self::Clog)
-            }
-            Identified::Binary(Format::Slog1, input) => {
-                SlogReader::from_input(input).map(Self::Slog)
-            }
-            Identified::Binary(Format::Slog2, input) => {
-                Slog2Reader::from_input(input).map(Self::Slog2)
-            }
-            Identified::Text(Format::Sched, text) => Ok(Self::Sched(SchedReader::from_text(text))),
-            Identified::Text(Format::Profile, text) => {
-                Ok(Self::Profile(ProfileReader::from_text(text)))
-            }
-            Identified::Binary(_, Input { origin, .. })
-            | Identified::Text(_, Input { origin, .. }) => Err(origin.error(
-                ErrorKind::UnknownFormat("this is a compressed CLOG or SLOG file: unpack it"),
-            )),
+    fn from_input(mut input: Input<Raw<R>>) -> Result<Self> {
+        match binary_format(&mut input)? {
+            Some(Format::Clog1 | Format::Clog2) => ClogReader::from_input(input).map(Self::Clog),
+            Some(Format::Slog1) => SlogReader::from_input(input).map(Self::Slog),
+            Some(Format::Slog2) => Slog2Reader::from_input(input).map(Self::Slog2),
+            _ => Self::from_unpacked(input.unpacked()),
+        }
+    }
+
+    /// The formats that may be compressed.
+    fn from_unpacked(mut input: Input<Unpacked<R>>) -> Result<Self> {
+        if binary_format(&mut input)?.is_some_and(Format::is_sched) {
+            return SchedReader::from_binary(input).map(Self::Sched);
+        }
+        let mut text = input.decoded();
+        match text_format(&mut text)? {
+            Format::Sched => Ok(Self::Sched(SchedReader::from_text(text))),
+            Format::Profile => Ok(Self::Profile(ProfileReader::from_text(text))),
+            _ => Err(text.origin.error(ErrorKind::UnknownFormat(
+                "this is a compressed CLOG or SLOG file: unpack it",
+            ))),
         }
     }
 
     /// The file's format.
     pub fn format(&self) -> Format {
         match self {
-            Self::Sched(_) => Format::Sched,
+            Self::Sched(reader) => reader.format().unwrap_or(Format::Sched),
             Self::Clog(reader) if reader.preamble().is_none() => Format::Clog1,
             Self::Clog(_) => Format::Clog2,
             Self::Profile(_) => Format::Profile,
@@ -141,26 +143,6 @@ from_readers!(
     Slog(SlogReader),
     Slog2(Slog2Reader)
 );
-
-/// An input with its format, at the layer where the format showed.
-#[allow(
-    clippy::large_enum_variant,
-    reason = "there is one for a file, and it is taken apart at once"
-)]
-enum Identified<R> {
-    Binary(Format, Input<Raw<R>>),
-    Text(Format, Input<Decoded<R>>),
-}
-
-impl<R: Read> Identified<R> {
-    fn of(mut input: Input<Raw<R>>) -> Result<Self> {
-        if let Some(format) = binary_format(&mut input)? {
-            return Ok(Self::Binary(format, input));
-        }
-        let mut text = input.unpacked().decoded();
-        Ok(Self::Text(text_format(&mut text)?, text))
-    }
-}
 
 fn binary_format(input: &mut Input<dyn Read + '_>) -> Result<Option<Format>> {
     let format = input.format_head().map(detect::binary);

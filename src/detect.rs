@@ -9,15 +9,12 @@ use crate::signs::{is_trace_title, resembles_a_header, without_byte_order_mark};
 /// How many leading bytes are enough to tell any format.
 pub(crate) const HEAD_BYTES: usize = 512;
 
+/// What a trace.dat file starts with, and the tracing data inside a perf.data file.
+pub(crate) const TRACING_MAGIC: &[u8] = b"\x17\x08Dtracing";
+
 /// Other formats that people hand to a trace reader, by their magic numbers.
 const FOREIGN: &[(&[u8], &str)] = &[
-    (b"PERFILE2", PERF_DATA),
-    (b"2ELIFREP", PERF_DATA),
-    (b"PERFFILE", PERF_DATA),
-    (
-        b"\x17\x08Dtracing",
-        "this is a binary trace.dat file: turn it into text with `trace-cmd report -i FILE`",
-    ),
+    (b"PERFFILE", "this perf.data is from before Linux 3.4: turn it into text with `perf script`"),
     (b"\x1f\x8b", "this file is compressed with gzip: unpack it with `gzip -d`"),
     (b"\xfd7zXZ\0", "this file is compressed with xz: unpack it with `xz -d`"),
     (b"\x28\xb5\x2f\xfd", "this file is compressed with zstd: unpack it with `zstd -d`"),
@@ -26,17 +23,19 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"\xff\xd8\xff", "this is a JPEG image, not a trace"),
     (b"\x89PNG", "this is a PNG image, not a trace"),
 ];
-const PERF_DATA: &str =
-    "this is a binary perf.data file: turn it into text with `perf script -i FILE`";
 const CR_ALONE: &str = "the lines of this file end in CR alone: convert them to LF or CRLF";
 const PERFETTO: &str =
     "this is a binary Perfetto trace: turn it into text with `traceconv systrace FILE OUT`";
 const SIMPLEPERF: &str = "this is the text of simpleperf's `report_sample.py`, whose tracepoints \
-    are not read: turn the recording into text with `perf script -i FILE`";
+    are not read: open the recording itself";
 
 /// The binary format that starts with `head`.
 pub(crate) fn binary(head: &[u8]) -> Option<Format> {
     match head {
+        _ if head.starts_with(b"PERFILE2") || head.starts_with(b"2ELIFREP") => {
+            Some(Format::PerfData)
+        }
+        _ if head.starts_with(TRACING_MAGIC) => Some(Format::TraceDat),
         [b'C', b'L', b'O', b'G', b'-', b'0', ..] => Some(Format::Clog2),
         [0, 10, b'S', b'L', b'O', b'G', b' ', ..] => Some(Format::Slog2),
         // Neither has a magic number. CLOG-1 starts with a time, a type and a length in words.
@@ -92,7 +91,7 @@ pub(crate) fn require_text(head: &[u8], wanted: Format) -> Result<(), ErrorKind>
         found if found == wanted => Ok(()),
         // Text that shows nothing in its head may still be anything.
         Format::Sched if !shows_events(head) => Ok(()),
-        found => Err(ErrorKind::WrongReader(found)),
+        found => Err(other_reader(found)),
     }
 }
 
@@ -103,9 +102,14 @@ pub(crate) fn refusal(head: &[u8]) -> ErrorKind {
         Ok(Format::Sched) if !shows_events(head) => ErrorKind::UnknownFormat(
             "this is not a CLOG or SLOG file; if it is scheduler text, read it with SchedReader",
         ),
-        Ok(format) => ErrorKind::WrongReader(format),
+        Ok(format) => other_reader(format),
         Err(kind) => kind,
     }
+}
+
+/// The error for input in `format`, from a reader that does not take it.
+pub(crate) fn other_reader(format: Format) -> ErrorKind {
+    format.missing_feature().map_or(ErrorKind::WrongReader(format), ErrorKind::UnknownFormat)
 }
 
 /// Whether text has no use for `byte`. Escape is left out: a pasted prompt may be in colour.

@@ -19,6 +19,10 @@ pub enum Format {
     Slog1,
     /// SLOG-2, `.slog2`.
     Slog2,
+    /// A recording of `perf record` or simpleperf: a file, a stream or a folder.
+    PerfData,
+    /// A recording of `trace-cmd`.
+    TraceDat,
 }
 
 /// How messages speak of a format.
@@ -40,6 +44,26 @@ impl Format {
             Self::Profile => names("SLOG-1 profile", "SLOG-1 profile text", "ProfileReader"),
             Self::Slog1 => names("SLOG-1", "a SLOG-1 file", "SlogReader"),
             Self::Slog2 => names("SLOG-2", "a SLOG-2 file", "Slog2Reader"),
+            Self::PerfData => names("perf.data", "a perf.data file", "SchedReader"),
+            Self::TraceDat => names("trace.dat", "a trace.dat file", "SchedReader"),
+        }
+    }
+
+    /// Whether [`SchedReader`](crate::SchedReader) reads it.
+    pub fn is_sched(self) -> bool {
+        matches!(self, Self::Sched | Self::PerfData | Self::TraceDat)
+    }
+
+    /// What to tell the user if the feature that reads the format is off.
+    pub(crate) fn missing_feature(self) -> Option<&'static str> {
+        match self {
+            Self::PerfData if !cfg!(feature = "perf-data") => Some(
+                "this is a perf.data file, and tracenom was built without its `perf-data` feature",
+            ),
+            Self::TraceDat if !cfg!(feature = "trace-dat") => Some(
+                "this is a trace.dat file, and tracenom was built without its `trace-dat` feature",
+            ),
+            _ => None,
         }
     }
 }

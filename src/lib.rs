@@ -46,8 +46,8 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 #![cfg_attr(
-    not(feature = "analysis"),
-    allow(dead_code, reason = "the readers and items have private methods for the analyses")
+    not(all(feature = "analysis", feature = "perf-data", feature = "trace-dat")),
+    allow(dead_code, unused_imports, reason = "some private items serve only one feature")
 )]
 
 #[cfg(feature = "analysis")]

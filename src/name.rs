@@ -41,6 +41,14 @@ impl<const N: usize> Name<N> {
         Self(SmallVec::from_buf_and_len(word, len.min(N)))
     }
 
+    /// The first `N` bytes, and zeros after a shorter name.
+    #[inline]
+    pub(crate) fn head(&self) -> [u8; N] {
+        let (mut head, len) = ([0; N], self.0.len().min(N));
+        head[..len].copy_from_slice(&self.0[..len]);
+        head
+    }
+
     /// The exact bytes.
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {

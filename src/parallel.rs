@@ -6,8 +6,8 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use rayon::iter::ParallelIterator;
 use rayon::iter::plumbing::{Folder, Reducer, UnindexedConsumer};
+use rayon::iter::{Either, ParallelIterator};
 
 use crate::clog::{ClogReader, Record};
 use crate::error::Result;
@@ -38,7 +38,7 @@ impl SchedReader<File> {
     pub fn par_events<P: AsRef<Path>>(
         path: P,
     ) -> Result<impl ParallelIterator<Item = Result<Event>> + use<P>> {
-        text(path.as_ref(), SchedReader::into_events)
+        sched(path.as_ref(), SchedReader::into_events, SchedReader::into_events)
     }
 
     /// [`switches`](Self::switches) on all of rayon's threads, as [`par_events`](Self::par_events).
@@ -49,7 +49,7 @@ impl SchedReader<File> {
     pub fn par_switches<P: AsRef<Path>>(
         path: P,
     ) -> Result<impl ParallelIterator<Item = Result<SwitchEvent>> + use<P>> {
-        text(path.as_ref(), SchedReader::into_switches)
+        sched(path.as_ref(), SchedReader::into_switches, SchedReader::into_switches)
     }
 }
 
@@ -74,24 +74,30 @@ impl ClogReader<File> {
 
 type Held = std::io::Chain<Cursor<Vec<u8>>, File>;
 
-fn text<T: Send, I: Iterator<Item = Result<T>>>(
+/// The items of a scheduler trace: those of `of_split` for each split, or of `of_file` if the file
+/// cannot be split.
+fn sched<T: Send, S: Iterator<Item = Result<T>>, F: Iterator<Item = Result<T>>>(
     path: &Path,
-    stream: fn(SchedReader<Held>) -> I,
-) -> Result<impl ParallelIterator<Item = Result<T>> + use<T, I>> {
-    let file = TextFile::inspect(path)?;
+    of_split: fn(SchedReader<Held>) -> S,
+    of_file: fn(SchedReader<File>) -> F,
+) -> Result<impl ParallelIterator<Item = Result<T>> + use<T, S, F>> {
+    let (file, path) = (TextFile::inspect(path)?, path.to_owned());
     let size = file.split_size(TEXT_SPLIT_BYTES);
     let count = file.len.div_ceil(size).max(1);
     let relay = LineRelay { next: Mutex::new((0, 1)), passed: Condvar::new() };
     let open = move |index| {
+        if !file.is_splittable {
+            return SchedReader::open(&path).map(of_file).map(Either::Right);
+        }
         let Split { range, .. } = Split::nth(index, file.len, size);
-        let len = if file.is_splittable { range.end - range.start } else { 0 };
+        let len = range.end - range.start;
         let mut bytes = Vec::with_capacity(len as usize);
         let source = file.open_at(range.start).and_then(|source| {
             (&source).take(len).read_to_end(&mut bytes).map_err(|error| file.error(error))?;
             Ok(source)
         });
         let line = relay.pass(index, memchr::memchr_iter(b'\n', &bytes).count() as u64);
-        file.reader(Cursor::new(bytes).chain(source?), &range, line).map(stream)
+        file.reader(Cursor::new(bytes).chain(source?), &range, line).map(of_split).map(Either::Left)
     };
     Ok(InOrder { count, open })
 }

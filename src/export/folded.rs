@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
+use std::hash::{BuildHasher, Hasher};
 use std::io::{self, BufWriter, Write};
 
 use foldhash::HashMap;
@@ -12,7 +13,7 @@ use crate::sched::Stack;
 
 /// Blocked time by thread name and call stack, in the form that inferno and flamegraph.pl read.
 ///
-/// It holds each distinct stack once.
+/// It holds each distinct line once.
 ///
 /// ```
 /// use tracenom::analysis::sched::intervals;
@@ -28,13 +29,23 @@ use crate::sched::Stack;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct FoldedStacks(HashMap<Name, Blocked>);
+pub struct FoldedStacks {
+    /// The place in `nanos` of each line.
+    rows: BTreeMap<String, usize>,
+    nanos: Vec<u64>,
+    /// The rows of the stacks that were seen lately, by their hash. It saves folding each again.
+    seen: HashMap<u64, Seen>,
+    seen_bytes: usize,
+}
 
-/// Nanoseconds by the text of the stack. Most traces have none, and `memcmp` is slow on an empty key.
-#[derive(Clone, Debug, Default)]
-struct Blocked {
-    without_stack: Option<u64>,
-    by_stack: HashMap<Box<[u8]>, u64>,
+/// The most memory for the stacks that were seen lately. Past it they are forgotten.
+const MAX_SEEN_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug)]
+struct Seen {
+    comm: Name,
+    stack: Stack,
+    row: usize,
 }
 
 impl FoldedStacks {
@@ -51,23 +62,34 @@ impl FoldedStacks {
         else {
             return;
         };
-        let blocked = match self.0.get_mut(&interval.thread.comm) {
-            Some(blocked) => blocked,
-            None => self.0.entry(interval.thread.comm.clone()).or_default(),
+        let comm = &interval.thread.comm;
+        let mut hasher = self.seen.hasher().build_hasher();
+        hasher.write(comm);
+        stack.hash_identity(&mut hasher);
+        let hash = hasher.finish();
+        let row = match self.seen.get(&hash) {
+            Some(seen) if seen.comm.is_same(comm) && seen.stack.is_identical(stack) => seen.row,
+            _ => self.find_row(hash, comm, stack),
         };
-        let nanos = match stack.text() {
-            [] => blocked.without_stack.get_or_insert(0),
-            text => match blocked.by_stack.get_mut(text) {
-                Some(nanos) => nanos,
-                None => blocked.by_stack.entry(text.into()).or_default(),
-            },
-        };
-        *nanos = nanos.saturating_add(interval.duration());
+        self.nanos[row] = self.nanos[row].saturating_add(interval.duration());
+    }
+
+    #[cold]
+    fn find_row(&mut self, hash: u64, comm: &Name, stack: &Stack) -> usize {
+        let row = *self.rows.entry(fold(comm, stack)).or_insert(self.nanos.len());
+        self.nanos.resize(self.rows.len(), 0);
+        if self.seen_bytes > MAX_SEEN_BYTES {
+            self.seen.clear();
+            self.seen_bytes = 0;
+        }
+        self.seen_bytes += size_of::<Seen>() + stack.bytes();
+        self.seen.insert(hash, Seen { comm: comm.clone(), stack: stack.clone(), row });
+        row
     }
 
     /// Whether no interval has counted.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.rows.is_empty()
     }
 
     /// Writes a line for each stack: the thread's name, its frames from the outermost, and the time
@@ -81,20 +103,9 @@ impl FoldedStacks {
     }
 
     fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut lines = BTreeMap::<String, u64>::new();
-        for (comm, blocked) in &self.0 {
-            let stacks =
-                blocked.by_stack.iter().map(|(text, &nanos)| (Stack::new(text.clone()), nanos));
-            for (stack, nanos) in
-                stacks.chain(blocked.without_stack.map(|it| (Stack::default(), it)))
-            {
-                let total = lines.entry(fold(comm, &stack)).or_default();
-                *total = total.saturating_add(nanos);
-            }
-        }
         let mut out = BufWriter::new(out);
-        for (line, nanos) in lines {
-            writeln!(out, "{line} {}", nanos.saturating_add(500) / 1000)?;
+        for (line, &row) in &self.rows {
+            writeln!(out, "{line} {}", self.nanos[row].saturating_add(500) / 1000)?;
         }
         out.flush()
     }

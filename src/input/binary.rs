@@ -1,11 +1,13 @@
 //! What the readers of binary files ask of their input: parsing in place, and seeking.
 
 use std::io::Read;
+use std::mem::take;
 
 use nom::Err;
 
 use super::buffered::Input;
 use super::raw::Seekable;
+use super::window::{Window, read_uninterrupted};
 use crate::detect::{self, HEAD_BYTES};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
@@ -13,6 +15,9 @@ use crate::parse::{Mismatch, Parsed};
 
 /// The most bytes that one binary record or table may take.
 pub(crate) const MAX_ITEM_BYTES: usize = 16 << 20;
+
+/// Files cannot be longer. The system calls a seek past this a bad argument rather than the end.
+const FARTHEST: u64 = 1 << 43;
 
 /// How far into the buffer a reader's inner loop may look. The default lets it see nothing.
 #[derive(Clone, Copy, Default)]
@@ -119,12 +124,49 @@ impl<S: Seekable + ?Sized> Input<S> {
         if (self.window.base..=self.window.base + self.window.end as u64).contains(&offset) {
             self.window.start = (offset - self.window.base) as usize;
         } else if !self.has_failed() {
-            // Files cannot be this long, and the system calls it a bad argument rather than the end.
-            const FARTHEST: u64 = 1 << 43;
             (self.window.base, self.window.start, self.window.end) = (offset.min(FARTHEST), 0, 0);
             self.window.failure = self.source.move_to(self.window.base).err();
             self.window.ended = self.has_failed();
         }
+    }
+
+    /// Goes back to the start, and forgets what has been read.
+    pub(super) fn rewind(&mut self) {
+        self.window = Window::default();
+        self.window.failure = self.source.move_to(0).err();
+        self.window.ended = self.has_failed();
+    }
+
+    /// Moves forward to `offset`, by seeking if it can. False if the source ends first.
+    pub(crate) fn move_on_to(&mut self, offset: u64) -> bool {
+        if offset > self.offset() && self.source.zero().is_ok() {
+            self.seek(offset - 1);
+        }
+        self.skip_to(offset)
+    }
+
+    /// The length of a source that can seek.
+    pub(crate) fn measure(&mut self) -> Result<u64> {
+        let len = self.source.measure();
+        let back = self.source.move_to(self.window.base + self.window.end as u64);
+        back.and(len).map_err(|error| self.origin.error(error).fatal())
+    }
+
+    /// Reads from `offset` straight into `out`, until that is full or the source ends, and says how
+    /// many bytes that was. The input then stands after them.
+    pub(crate) fn read_at(&mut self, offset: u64, out: &mut [u8]) -> Result<usize> {
+        let is_there = offset == self.window.base + self.window.end as u64 && !self.window.ended;
+        let mut result = if is_there { Ok(()) } else { self.source.move_to(offset.min(FARTHEST)) };
+        let mut len = 0;
+        while len < out.len() && result.is_ok() {
+            match read_uninterrupted(&mut &mut self.source, &mut out[len..]) {
+                Ok(0) => break,
+                read => result = read.map(|read| len += read),
+            }
+        }
+        let base = offset.min(FARTHEST) + len as u64;
+        self.window = Window { base, buffer: take(&mut self.window.buffer), ..Window::default() };
+        result.map(|()| len).map_err(|error| self.origin.error(error).at(None, base).fatal())
     }
 
     /// Parses the section at `offset`. An offset of 0 means that there is none.

@@ -46,8 +46,13 @@ impl<R: Seek> Input<Raw<R>> {
 }
 
 impl Input<Raw<File>> {
+    /// Opens a file, or the main file of a folder that `perf record --threads` made.
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let origin = Origin::of(path);
+        let main = path.is_dir().then(|| path.join("data")).filter(|main| main.is_file());
+        let folder = main.is_some().then(|| path.into());
+        let path = main.as_deref().unwrap_or(path);
+        let mut origin = Origin::of(path);
+        origin.folder = folder;
         Ok(Self::seekable(File::open(path).map_err(|error| origin.error(error))?, origin))
     }
 }

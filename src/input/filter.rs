@@ -13,8 +13,8 @@ pub(crate) trait Filter {
 
 /// A source as seen through a [`Filter`].
 pub(crate) struct Filtered<F, S> {
-    filter: F,
-    input: Input<S>,
+    pub(super) filter: F,
+    pub(super) input: Input<S>,
 }
 
 impl<S> Input<S> {

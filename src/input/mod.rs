@@ -14,6 +14,8 @@ mod lines;
 mod origin;
 mod packing;
 mod raw;
+#[cfg(feature = "_binary")]
+mod spool;
 mod unpack;
 #[cfg(feature = "utf16")]
 mod utf16;
@@ -28,4 +30,6 @@ pub(crate) use self::origin::Origin;
 pub use self::origin::Progress;
 pub(crate) use self::packing::Packed;
 pub(crate) use self::raw::{Raw, Seekable};
+#[cfg(feature = "_binary")]
+pub(crate) use self::spool::Spool;
 pub(crate) use self::unpack::Unpacked;

@@ -37,12 +37,19 @@ impl Progress {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     path: Option<Arc<Path>>,
+    /// The folder that the caller named, if the source is the main file in it.
+    pub(crate) folder: Option<Arc<Path>>,
     pub(crate) progress: Progress,
 }
 
 impl Origin {
     pub(crate) fn of(path: &Path) -> Self {
         Self { path: Some(path.into()), ..Self::default() }
+    }
+
+    /// The origin of a copy of the source. Reading the copy is no progress in the source.
+    pub(crate) fn of_copy(&self) -> Self {
+        Self { progress: Progress::default(), ..self.clone() }
     }
 
     pub(crate) fn error(&self, cause: impl Into<Error>) -> Error {

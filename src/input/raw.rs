@@ -45,6 +45,10 @@ pub(crate) trait Seekable: Read {
 
     /// Moves to `offset` bytes after where the source stood when the reader was made.
     fn move_to(&mut self, offset: u64) -> io::Result<()>;
+
+    /// How many bytes there are from where the source stood when the reader was made. It leaves the
+    /// source at its end.
+    fn measure(&mut self) -> io::Result<u64>;
 }
 
 impl<R: Read> Seekable for Raw<R> {
@@ -60,5 +64,10 @@ impl<R: Read> Seekable for Raw<R> {
         let to = self.zero()?.saturating_add(offset);
         self.progress.set(offset);
         self.seek(SeekFrom::Start(to)).map(drop)
+    }
+
+    fn measure(&mut self) -> io::Result<u64> {
+        let zero = self.zero()?;
+        Ok(self.seek(SeekFrom::End(0))?.saturating_sub(zero))
     }
 }

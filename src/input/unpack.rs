@@ -7,7 +7,7 @@ use super::filter::{Filter, Filtered};
 #[cfg(feature = "gzip")]
 use super::inflate::Inflater;
 use super::packing::Packed;
-use super::raw::Raw;
+use super::raw::{Raw, Seekable};
 use crate::error::ErrorKind;
 
 /// A source, decompressed if it needs to be.
@@ -22,6 +22,34 @@ impl<R> Input<Raw<R>> {
     /// The content of a part of a plain file, whose first bytes mean nothing special.
     pub(super) fn known_to_be_plain(self) -> Input<Unpacked<R>> {
         self.through(Unpacker(State::Plain))
+    }
+}
+
+impl<R: Read> Input<Unpacked<R>> {
+    /// The source itself, at its start, if it is not compressed and can seek.
+    #[allow(clippy::result_large_err, reason = "the input is given back, once for a file")]
+    pub(crate) fn into_seekable(mut self) -> Result<Input<Raw<R>>, Self> {
+        let is_plain = matches!(self.source.filter.0, State::Plain);
+        if !is_plain || self.source.input.source.zero().is_err() {
+            return Err(self);
+        }
+        let mut input = self.source.input;
+        input.rewind();
+        Ok(input)
+    }
+}
+
+impl<R: Read> Seekable for Unpacked<R> {
+    fn zero(&mut self) -> io::Result<u64> {
+        Err(io::ErrorKind::NotSeekable.into())
+    }
+
+    fn move_to(&mut self, _: u64) -> io::Result<()> {
+        self.zero().map(drop)
+    }
+
+    fn measure(&mut self) -> io::Result<u64> {
+        self.zero()
     }
 }
 

@@ -103,7 +103,7 @@ impl Window {
     }
 }
 
-fn read_uninterrupted(source: &mut dyn Read, out: &mut [u8]) -> io::Result<usize> {
+pub(super) fn read_uninterrupted(source: &mut dyn Read, out: &mut [u8]) -> io::Result<usize> {
     loop {
         match source.read(out) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

@@ -1,18 +1,22 @@
-//! The reader of scheduler text.
+//! The reader of scheduler traces.
 
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 
+#[cfg(feature = "_binary")]
+use super::binary::symbols::KernelSymbols;
 use super::event::{Event, EventKind, SwitchEvent, Wanted};
-use super::source::{self, Source};
+use super::source::Source;
+use super::text;
 use crate::error::Result;
-use crate::input::{Decoded, Input, Origin, Progress, Raw};
+use crate::format::Format;
+use crate::input::{Decoded, Input, Origin, Progress, Raw, Unpacked};
 use crate::stream::{opaque_debug, streams};
 
-/// Reads a scheduler trace in any text dialect, with no options.
+/// Reads a scheduler trace, binary or text, with no options.
 ///
-/// It takes the output of `perf script`, tracefs (`trace` and `trace_pipe`), `trace-cmd report`,
+/// It takes perf.data and trace.dat files, and the output of `perf script`, tracefs (`trace` and `trace_pipe`), `trace-cmd report`,
 /// atrace and hitrace, systrace pages, and dumps to the kernel's log. With the default features, the
 /// text may be compressed with gzip or `atrace -z`, and may be UTF-16.
 ///
@@ -40,7 +44,7 @@ pub struct SchedReader<R> {
 opaque_debug!(SchedReader<R>, SchedReader);
 
 impl SchedReader<File> {
-    /// Opens a file.
+    /// Opens a file, or the folder of `perf record --threads`.
     ///
     /// # Errors
     ///
@@ -52,11 +56,14 @@ impl SchedReader<File> {
 
 impl<R: Read> SchedReader<R> {
     /// Reads from any source. It needs no `BufReader`, and nothing is read until an item is asked for.
+    ///
+    /// A binary trace is first copied to a temporary file, up to 16 GiB, unless it is the stream of
+    /// `perf record -o -`.
     pub fn new(source: R) -> Self {
         Self::from_input(Input::stream(source, Origin::default()))
     }
 
-    /// As [`new`](Self::new), for a source that can seek. Text is read the same way from either.
+    /// As [`new`](Self::new), for a source that can seek. A binary trace then needs no temporary copy.
     ///
     /// ```
     /// let bytes = std::fs::read("tests/data/sched/tracefs-tiny.txt")?;
@@ -73,19 +80,44 @@ impl<R: Read> SchedReader<R> {
 
     fn from_input(input: Input<Raw<R>>) -> Self {
         let progress = input.origin.progress.clone();
-        Self::from_source(Source::Unread(input.unpacked()), progress)
+        Self::from_source(Source::unread(input.unpacked()), progress)
+    }
+
+    /// The reader of `input`, whose head has shown a binary format.
+    pub(crate) fn from_binary(input: Input<Unpacked<R>>) -> Result<Self> {
+        let progress = input.origin.progress.clone();
+        let mut source = Source::unread(input);
+        source.choose().map(|()| Self::from_source(source, progress))
     }
 
     pub(crate) fn from_text(text: Input<Decoded<R>>) -> Self {
         let progress = text.origin.progress.clone();
-        Self::from_source(Source::Text(source::scanner(text)), progress)
+        Self::from_source(Source::Text(text::scanner(text)), progress)
     }
 
     pub(super) fn from_source(source: Source<R>, progress: Progress) -> Self {
         Self { event: Event::blank(0), progress, source }
     }
 
-    /// Every event, in the order of the file. A damaged line is an error, and the stream goes on.
+    /// Names the kernel's frames in the stacks of a binary trace from `symbols`, in place of any
+    /// that the file holds. It has no effect on text, or once an item has been read.
+    #[cfg(feature = "_binary")]
+    #[must_use]
+    pub fn with_kernel_symbols(mut self, symbols: KernelSymbols) -> Self {
+        if let Some(setup) = self.source.setup() {
+            setup.kernel_symbols = Some(symbols);
+        }
+        self
+    }
+
+    /// The trace's format. It is known once an item has been asked for, and at once in an
+    /// [`AnyReader`](crate::AnyReader).
+    pub fn format(&self) -> Option<Format> {
+        self.source.format()
+    }
+
+    /// Every event: text in the order of the file, and a binary trace in order of time. A damaged
+    /// line, record or page is an error, and the stream goes on.
     ///
     /// From a live `trace_pipe` an event comes as soon as its line is whole. A record that can have
     /// frames under it, a stack or any of perf's, comes when the line after it does, and so does a

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 
 use super::event::{Event, Wanted};
 use super::reader::SchedReader;
-use super::source::{self, Source, TextScanner};
-use super::text::Scanner;
+use super::source::Source;
 use super::text::wrapper::{self, Unwrapper};
+use super::text::{self, Scanner, TextScanner};
 use crate::error::{Error, Result};
 use crate::input::{Input, Lines, Origin, Packed, Raw};
 use crate::signs::BYTE_ORDER_MARK;
@@ -22,8 +22,8 @@ use crate::split::Split;
 impl SchedReader<File> {
     /// Cuts a file into splits of `size` bytes, for [`open_split`](Self::open_split).
     ///
-    /// It reads the file once, to give each split its line number. Compressed text, UTF-16, HTML,
-    /// JSON and text with colour codes come back as one split.
+    /// It reads the file once, to give each split its line number. A binary trace, compressed text,
+    /// UTF-16, HTML, JSON and text with colour codes come back as one split.
     ///
     /// # Errors
     ///
@@ -45,6 +45,9 @@ impl SchedReader<File> {
     /// If the file cannot be read.
     pub fn open_split(path: impl AsRef<Path>, split: &Split) -> Result<Self> {
         let file = TextFile::inspect(path.as_ref())?;
+        if !file.is_splittable && split.range.start == 0 && !split.range.is_empty() {
+            return Self::open(path);
+        }
         let line = match split.first_line {
             Some(line) => line,
             None => 1 + count_lines(&mut Input::open(&file.path)?, split.range.start)?,
@@ -158,7 +161,7 @@ impl TextFile {
     fn scanner_at<R: Read>(&self, source: R, cut: u64, line: u64) -> TextScanner<R> {
         let input = Input::stream(source, Origin::of(&self.path));
         if cut == 0 {
-            return source::scanner(input.unpacked().decoded());
+            return text::scanner(input.unpacked().decoded());
         }
         let text = input.plain_text().through(Unwrapper::plain());
         Scanner::new(Lines::within(text.starting_at(cut.saturating_sub(self.bom)), line))

@@ -128,7 +128,7 @@ fn record(Claim { interval, .. }: &mut Claim, verdict: Verdict, coverage: &mut C
 #[inline]
 fn stack_bytes(interval: &Interval) -> usize {
     match &interval.activity {
-        Activity::Blocked { stack, .. } => stack.text().len(),
+        Activity::Blocked { stack, .. } => stack.bytes(),
         _ => 0,
     }
 }

@@ -302,12 +302,10 @@ impl Steps {
         else {
             return;
         };
-        if switch.stack.is_empty() {
-            switch.stack = frames;
-        } else {
-            switch.stack = Stack::new([switch.stack.text(), b"\n", frames.text()].concat());
+        if !switch.stack.is_empty() {
             cpu.switch_line = None;
         }
+        switch.stack.extend(frames);
     }
 
     /// Moves the last step, whose time is `time`, back to its place if it is late.

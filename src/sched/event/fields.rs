@@ -2,16 +2,27 @@
 
 use bstr::{BStr, ByteSlice};
 
+use super::record::{Decoded, Pair};
+
 /// The `key=value` pairs of a payload, from [`Event::fields`](super::Event::fields).
 ///
-/// The kernel quotes nothing, so a value runs up to the next word that starts with `key=`.
-/// Text ahead of the first key is skipped.
+/// In text the kernel quotes nothing, so a value runs up to the next word that starts with `key=`,
+/// and text ahead of the first key is skipped. An untyped event of a binary trace gives its fields
+/// exactly: numbers in decimal, pointers as `0x...` and arrays as `{1,2,3}`.
 #[derive(Clone, Debug)]
-pub struct Fields<'a>(&'a [u8]);
+pub struct Fields<'a> {
+    text: &'a [u8],
+    /// The places of the pairs that are left, if they are known.
+    pairs: Option<std::slice::Iter<'a, Pair>>,
+}
 
 impl<'a> Fields<'a> {
     pub(crate) fn new(payload: &'a [u8]) -> Self {
-        Self(payload)
+        Self { text: payload, pairs: None }
+    }
+
+    pub(super) fn decoded(decoded: &'a Decoded) -> Self {
+        Self { text: &decoded.text, pairs: Some(decoded.pairs.iter()) }
     }
 
     /// The value of the first pair that has this key.
@@ -34,13 +45,17 @@ impl<'a> Iterator for Fields<'a> {
     type Item = (&'a BStr, &'a BStr);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (start, end) = next_key(self.0, 0)?;
-        let (key, rest) = (&self.0[start..end], &self.0[end + 1..]);
+        if let Some(pairs) = &mut self.pairs {
+            let Pair { key, value } = pairs.next()?.clone();
+            return Some((self.text[key].as_bstr(), self.text[value].as_bstr()));
+        }
+        let (start, end) = next_key(self.text, 0)?;
+        let (key, rest) = (&self.text[start..end], &self.text[end + 1..]);
         let (value, rest) = match next_key(rest, 1) {
             Some((next, _)) => (&rest[..next - 1], &rest[next..]),
             None => (rest, &[][..]),
         };
-        self.0 = rest;
+        self.text = rest;
         Some((key.as_bstr(), value.as_bstr()))
     }
 }

@@ -12,6 +12,22 @@ const PREEMPT_RESCHED: u64 = 0x20;
 const NMI: u64 = 0x40;
 const BH_OFF: u64 = 0x80;
 
+/// The first three letters of the column, for each value of the flag byte.
+static LETTERS: [u32; 256] = {
+    const fn pick(letters: &[u8; 4], bits: u64, low: u64, high: u64) -> u8 {
+        letters[(bits & low != 0) as usize + 2 * (bits & high != 0) as usize]
+    }
+    let (mut table, mut bits) = ([0; 256], 0);
+    while bits < 256 {
+        let irqs = pick(b".dbD", bits, IRQS_OFF, BH_OFF);
+        let resched = pick(b".npN", bits, NEED_RESCHED, PREEMPT_RESCHED);
+        let context = pick(if bits & NMI == 0 { b".hsH" } else { b"zZzZ" }, bits, HARDIRQ, SOFTIRQ);
+        table[bits as usize] = u32::from_le_bytes([irqs, resched, context, 0]);
+        bits += 1;
+    }
+    table
+};
+
 /// The state of the CPU at an event, from ftrace's flag column: `d.h2.`.
 ///
 /// ```
@@ -65,11 +81,16 @@ impl Flags {
 
     /// From the kernel's flag byte, which `trace-cmd report -R` prints. It has no depths.
     pub(crate) fn from_bits(bits: u64) -> Option<Self> {
-        let index = |low, high| usize::from(bits & low != 0) + 2 * usize::from(bits & high != 0);
-        let irqs = b".dbD"[index(IRQS_OFF, BH_OFF)];
-        let resched = b".npN"[index(NEED_RESCHED, PREEMPT_RESCHED)];
-        let context = if bits & NMI == 0 { b".hsH" } else { b"zZzZ" }[index(HARDIRQ, SOFTIRQ)];
-        Self::new([irqs, resched, context, 0, 0, 0, 0, 0], 3)
+        NonZeroU64::new(LETTERS[usize::from(bits as u8)].into()).map(Self)
+    }
+
+    /// From the two bytes that start each of the kernel's records. The second holds the depth of
+    /// disabled preemption in its low half, and that of disabled migration in its high half.
+    #[inline]
+    pub(crate) fn from_bytes(flags: u8, preempt_count: u8) -> Option<Self> {
+        let digit = |depth: u8| u64::from(b".123456789abcdef"[usize::from(depth)]);
+        let depths = digit(preempt_count & 0xf) << 24 | digit(preempt_count >> 4) << 32;
+        NonZeroU64::new(u64::from(LETTERS[usize::from(flags)]) | depths).map(Self)
     }
 
     #[inline]

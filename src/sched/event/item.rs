@@ -11,7 +11,7 @@ use super::stack::Stack;
 use super::time::Timestamp;
 use crate::name::Name;
 
-/// One record of a text trace. Whatever its header does not say is `None` or empty.
+/// One record of a trace. Whatever its header does not say is `None` or empty.
 ///
 /// The header's task is the one that the tool believed was on the CPU. Its name may be a stale one
 /// or a placeholder such as `<...>`, so take names from [`kind`](Self::kind) where it has them.
@@ -41,7 +41,7 @@ use crate::name::Name;
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Event {
-    /// The record's first line, from 1.
+    /// The record's first line, from 1. In a binary trace it is the item's place in the stream.
     pub line: u64,
     /// When it happened.
     #[cfg_attr(feature = "serde", serde(flatten))]
@@ -155,7 +155,7 @@ impl Event {
     /// ```
     pub fn fields(&self) -> Fields<'_> {
         match &self.kind {
-            EventKind::Other(other) => Fields::new(other.payload()),
+            EventKind::Other(other) => other.fields(),
             _ => Fields::new(&self.extra),
         }
     }

@@ -84,3 +84,19 @@ macro_rules! define_event_kind {
     };
 }
 typed_events!(define_event_kind);
+
+impl EventKind {
+    /// Becomes what `make` gives. If that is `None`, so is the result.
+    ///
+    /// An assignment would drop the old kind after the new one is made, and so build that aside and
+    /// copy it. With the old one replaced first by a kind that owns nothing, it is built in place.
+    #[inline(always)]
+    pub(crate) fn set_with(&mut self, make: impl FnOnce() -> Option<Self>) -> Option<()> {
+        if !matches!(self, Self::Stack) {
+            *self = Self::Stack;
+        }
+        let kind = make()?;
+        std::mem::forget(std::mem::replace(self, kind));
+        Some(())
+    }
+}

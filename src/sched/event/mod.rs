@@ -1,5 +1,6 @@
 //! The items of a scheduler trace, whatever its source.
 
+mod chain;
 mod describe;
 mod fields;
 mod flags;
@@ -9,11 +10,14 @@ mod kind;
 mod line;
 mod other;
 pub(super) mod payload;
+mod record;
 mod recording;
 mod stack;
 mod state;
 mod time;
 
+#[cfg(feature = "_binary")]
+pub(crate) use self::chain::{Chain, Resolve};
 pub use self::fields::Fields;
 pub use self::flags::{Context, Flags};
 pub use self::frame::Frame;
@@ -23,6 +27,8 @@ pub use self::kind::EventKind;
 pub(crate) use self::kind::typed_events;
 pub use self::other::OtherEvent;
 pub use self::payload::*;
+#[cfg(feature = "_binary")]
+pub(crate) use self::record::{Decoded, Field, Record, Schema};
 pub use self::recording::Recording;
 pub use self::stack::{Frames, Stack};
 pub use self::state::{StateKind, TaskState};

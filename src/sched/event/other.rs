@@ -1,17 +1,26 @@
 //! Events that have no payload type.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use bstr::{BStr, ByteSlice};
 
+use super::fields::Fields;
+use super::record::Record;
 use crate::name::Name;
 
 /// An event that has no type of its own.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct OtherEvent {
-    /// `[SUBSYSTEM:]NAME`.
-    label: Name<32>,
-    payload: Name<64>,
+#[derive(Clone)]
+pub struct OtherEvent(Form);
+
+#[derive(Clone)]
+enum Form {
+    Text {
+        /// `[SUBSYSTEM:]NAME`.
+        label: Name<32>,
+        payload: Name<64>,
+    },
+    Binary(Record),
 }
 
 impl OtherEvent {
@@ -24,7 +33,12 @@ impl OtherEvent {
     /// ```
     #[inline]
     pub fn new(label: impl Into<Name<32>>, payload: impl Into<Name<64>>) -> Self {
-        Self { label: label.into(), payload: payload.into() }
+        Self(Form::Text { label: label.into(), payload: payload.into() })
+    }
+
+    #[inline]
+    pub(crate) fn of_record(record: Record) -> Self {
+        Self(Form::Binary(record))
     }
 
     /// The name as printed, with no subsystem: `block_rq_issue`, `cycles:ppp`, `sys_kill`.
@@ -32,23 +46,51 @@ impl OtherEvent {
     /// Lines that print no name get the kernel's: `function`, `funcgraph_entry`, `funcgraph_exit`
     /// and `print`.
     pub fn name(&self) -> &BStr {
-        split_label(&self.label).1.as_bstr()
+        split_label(self.label()).1.as_bstr()
     }
 
     /// The name as printed, with any subsystem.
     #[inline]
     pub(crate) fn label(&self) -> &BStr {
-        &self.label
+        match &self.0 {
+            Form::Text { label, .. } => label,
+            Form::Binary(record) => record.label().as_bstr(),
+        }
     }
 
-    /// The subsystem, which only perf prints: `block`.
+    /// The subsystem, which perf prints and a binary trace holds: `block`.
     pub fn subsystem(&self) -> Option<&BStr> {
-        split_label(&self.label).0.map(BStr::new)
+        split_label(self.label()).0.map(BStr::new)
     }
 
-    /// The text after the name, trimmed.
+    /// The text after the name, trimmed. From a binary trace it is the message of a marker or a
+    /// `trace_printk`, or else each field as `key=value`, decoded when it is first asked for.
     pub fn payload(&self) -> &BStr {
-        &self.payload
+        match &self.0 {
+            Form::Text { payload, .. } => payload,
+            Form::Binary(record) => record.payload().as_bstr(),
+        }
+    }
+
+    pub(super) fn fields(&self) -> Fields<'_> {
+        match &self.0 {
+            Form::Text { payload, .. } => Fields::new(payload),
+            Form::Binary(record) => Fields::decoded(record.decoded()),
+        }
+    }
+}
+
+impl PartialEq for OtherEvent {
+    fn eq(&self, other: &Self) -> bool {
+        self.label() == other.label() && self.payload() == other.payload()
+    }
+}
+
+impl Eq for OtherEvent {}
+
+impl Hash for OtherEvent {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.label(), self.payload()).hash(state);
     }
 }
 
@@ -66,8 +108,8 @@ fn split_label(label: &[u8]) -> (Option<&[u8]>, &[u8]) {
 impl fmt::Display for OtherEvent {
     /// Writes the name and the payload, unescaped.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let gap = if self.payload.is_empty() { "" } else { " " };
-        write!(f, "{}:{gap}{}", self.label, self.payload)
+        let gap = if self.payload().is_empty() { "" } else { " " };
+        write!(f, "{}:{gap}{}", self.label(), self.payload())
     }
 }
 
@@ -75,7 +117,7 @@ impl fmt::Debug for OtherEvent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut event = f.debug_struct("OtherEvent");
         event.field("subsystem", &self.subsystem()).field("name", &self.name());
-        event.field("payload", &self.payload).finish()
+        event.field("payload", &self.payload()).finish()
     }
 }
 
@@ -86,7 +128,7 @@ impl serde::Serialize for OtherEvent {
         let mut event = serializer.serialize_struct("OtherEvent", 3)?;
         event.serialize_field("event", &self.name().to_str_lossy())?;
         event.serialize_field("subsystem", &self.subsystem().map(|name| name.to_str_lossy()))?;
-        event.serialize_field("payload", &self.payload)?;
+        event.serialize_field("payload", &self.payload().to_str_lossy())?;
         event.end()
     }
 }

@@ -2,8 +2,6 @@
 //!
 //! An event is large, so its payload is stored into it rather than returned.
 
-use std::mem;
-
 use super::header::columns::Dialect;
 use super::payload::label::{Ending, Padding, padding, trailer};
 use super::payload::{self, other, switch};
@@ -137,13 +135,15 @@ fn store_payload<Row: Common>(
     window: &Window,
     event: &mut Event,
 ) -> Option<usize> {
-    // An assignment would drop the old kind after parsing, and so build the new one aside and copy
-    // it. With the old one replaced first by a kind that owns nothing, the new one is built in place.
-    if !matches!(event.kind, EventKind::Stack) {
-        event.kind = EventKind::Stack;
-    }
-    let (rest, kind) = Row::parse(pace, window).ok()?;
-    mem::forget(mem::replace(&mut event.kind, kind));
+    let mut rest = &window[..];
+    event.kind.set_with(
+        #[inline(always)]
+        || {
+            let (left, kind) = Row::parse(pace, window).ok()?;
+            rest = left;
+            Some(kind)
+        },
+    )?;
     Some(PAYLOAD_WINDOW - rest.len())
 }
 

@@ -22,4 +22,4 @@ mod sequel;
 pub(super) mod wrapper;
 
 pub use self::line::parse_sched_switch;
-pub(super) use self::scanner::Scanner;
+pub(super) use self::scanner::{Scanner, TextScanner, scanner};

@@ -9,9 +9,18 @@ use super::reading::{Context, Extent};
 use super::record::record;
 use super::recovery::{NO_EVENTS, Recovered, Recovery};
 use super::sequel::Sequel;
+use super::wrapper::{Unwrapped, Unwrapper};
 use crate::error::Result;
-use crate::input::Lines;
+use crate::input::{Decoded, Input, Lines};
 use crate::sched::event::{Event, EventKind, Wanted};
+
+/// The scanner of a source's text, once that is unpacked, decoded and out of its wrapper.
+pub(in crate::sched) type TextScanner<R> = Scanner<Unwrapped<R>>;
+
+/// The scanner of a whole text.
+pub(in crate::sched) fn scanner<R>(text: Input<Decoded<R>>) -> TextScanner<R> {
+    Scanner::new(Lines::new(text.through(Unwrapper::new())))
+}
 
 /// Reads the events of a text trace.
 ///

@@ -1,0 +1,88 @@
+//! The merge of sorted streams by time.
+
+/// What an empty slot holds, which comes after any stream.
+const VACANT: u128 = u128::MAX;
+
+/// Tells which of several streams has the earliest next event. Each stream has a numbered slot.
+///
+/// It is a tournament tree, so an update costs one comparison for each level and no branch.
+pub(super) struct Merge {
+    /// Node 1 is the root, and node `n` has the children `2n` and `2n + 1`. The second half are the
+    /// slots. A key is a time, a rank and a slot, from the highest bits to the lowest.
+    tree: Vec<u128>,
+}
+
+impl Merge {
+    pub(super) fn new() -> Self {
+        Self { tree: vec![VACANT; 2] }
+    }
+
+    /// The slot whose event comes next, or `None` if all are empty.
+    #[inline]
+    pub(super) fn first(&self) -> Option<usize> {
+        let root = self.tree[1];
+        (root != VACANT).then_some(root as u32 as usize)
+    }
+
+    /// The time of the event that comes next.
+    #[inline]
+    pub(super) fn first_time(&self) -> Option<u64> {
+        let root = self.tree[1];
+        (root != VACANT).then_some((root >> 64) as u64)
+    }
+
+    /// Says that the next event in `slot` is at `time`. Of equal times the lowest `rank` comes
+    /// first, and of equal ranks the lowest slot. Memory follows the highest slot that is used.
+    #[inline]
+    pub(super) fn set(&mut self, slot: usize, time: u64, rank: u32) {
+        if slot >= self.tree.len() / 2 {
+            self.grow(slot);
+        }
+        self.replay(slot, u128::from(time) << 64 | u128::from(rank) << 32 | slot as u128);
+    }
+
+    /// Says that `slot` has no next event.
+    #[inline]
+    pub(super) fn clear(&mut self, slot: usize) {
+        if slot < self.tree.len() / 2 {
+            self.replay(slot, VACANT);
+        }
+    }
+
+    #[inline]
+    fn replay(&mut self, slot: usize, mut key: u128) {
+        let tree = &mut self.tree[..];
+        let mut node = tree.len() / 2 + slot;
+        tree[node] = key;
+        while node > 1 {
+            key = key.min(tree[node ^ 1]);
+            node /= 2;
+            tree[node] = key;
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, slot: usize) {
+        let old =
+            std::mem::replace(&mut self.tree, vec![VACANT; (slot + 1).next_power_of_two() * 2]);
+        for (slot, &key) in old[old.len() / 2..].iter().enumerate() {
+            self.replay(slot, key);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Merge;
+
+    #[test]
+    fn slots_come_by_time_then_rank_then_number() {
+        let mut merge = Merge::new();
+        for (slot, time, rank) in [(0, 9, 0), (1, 5, 1), (6, 5, 0), (2, 5, 0), (3, u64::MAX, 7)] {
+            merge.set(slot, time, rank);
+        }
+        assert_eq!(merge.first_time(), Some(5));
+        let order = std::iter::from_fn(|| merge.first().inspect(|&slot| merge.clear(slot)));
+        assert_eq!(order.collect::<Vec<_>>(), [2, 6, 1, 0, 3]);
+    }
+}

@@ -1,0 +1,287 @@
+//! From one record of the kernel's to an event.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use byteorder::ByteOrder;
+
+use super::format::{self, Declaration, Storage};
+use super::layout::Layout;
+use super::print_format;
+use super::slot::{Raw, SLACK, Slot};
+use crate::error::ErrorKind;
+use crate::name::Name;
+use crate::sched::binary::order::Order;
+use crate::sched::binary::payloads::{Key, MAX_KEYS, Typed, Values};
+use crate::sched::binary::states::StateTable;
+use crate::sched::binary::symbols::KernelSymbols;
+use crate::sched::event::{
+    Chain, Decoded, Event, EventKind, Flags, OtherEvent, Record, Schema, Stack, TaskState,
+};
+
+/// One kind of event, ready to be decoded.
+pub(in crate::sched::binary) struct Tracepoint {
+    pub(in crate::sched::binary) role: Role,
+    /// The length of the fields that every record has.
+    min_len: usize,
+    common: Common,
+    slots: [Slot; MAX_KEYS],
+    /// The fields of a typed event that its payload has no place for, such as a vendor's.
+    extra: Vec<Declaration>,
+    states: Option<Box<StateTable>>,
+    pub(in crate::sched::binary) layout: Arc<Layout>,
+    /// The bytes of the kernel's `long`.
+    long: usize,
+}
+
+/// What becomes of a record.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::sched::binary) enum Role {
+    Typed(Typed),
+    KernelStack,
+    UserStack,
+    Untyped,
+}
+
+/// The fields that start every record.
+struct Common {
+    pid: Slot,
+    flags: Slot,
+    preempt_count: Slot,
+    /// The bits of the flags that mean what they do in a mainline kernel.
+    known_flags: u8,
+}
+
+impl Tracepoint {
+    /// From the text of a format, which is that of the event `name` in `system`.
+    pub(super) fn new(
+        system: &[u8],
+        name: &[u8],
+        text: &[u8],
+        order: Order,
+        long: usize,
+    ) -> Option<Self> {
+        let (print_format, fields) = format::declarations(text).ok()?;
+        let (common, fields): (Vec<_>, _) =
+            fields.into_iter().partition(|field| field.name.starts_with("common_"));
+        let label = [system, b":", name].concat()[..].into();
+        let layout = Arc::new(Layout { label, fields, order });
+        let typed = Typed::named(name).and_then(|it| Some((it, slots(it.keys(), &layout.fields)?)));
+        let role = match (typed, layout.label.as_bytes(), layout.field("caller")) {
+            (Some((typed, _)), ..) => Role::Typed(typed),
+            (_, b"ftrace:kernel_stack", Some(_)) => Role::KernelStack,
+            (_, b"ftrace:user_stack", Some(_)) => Role::UserStack,
+            _ => Role::Untyped,
+        };
+        let is_extra = |field: &&Declaration| {
+            typed.is_some_and(|(typed, _)| !typed.keys().iter().any(|key| is_named(field, key)))
+        };
+        // A stack holds as many frames as it has, whatever its format declares.
+        let is_a_stack = matches!(role, Role::KernelStack | Role::UserStack);
+        let end = |field: &Declaration| match is_a_stack && field.name == "caller" {
+            true => field.offset,
+            false => field.offset + field.size,
+        };
+        Some(Self {
+            role,
+            min_len: common.iter().chain(&layout.fields).map(end).max()?,
+            common: Common::new(&common)?,
+            slots: typed.map(|(_, slots)| slots).unwrap_or_default(),
+            extra: layout.fields.iter().filter(is_extra).cloned().collect(),
+            states: (role == Role::Typed(Typed::Switch))
+                .then(|| StateTable::new(print_format::states(print_format)).into()),
+            layout,
+            long,
+        })
+    }
+
+    #[inline]
+    pub(in crate::sched::binary) fn is_switch(&self) -> bool {
+        self.role == Role::Typed(Typed::Switch)
+    }
+
+    /// Whether [`decode`](Self::decode) has a use for the kernel's symbols.
+    #[inline]
+    pub(in crate::sched::binary) fn needs_symbols(&self) -> bool {
+        matches!(self.role, Role::KernelStack | Role::Typed(Typed::BlockedReason))
+    }
+
+    /// Whether a record of `len` bytes has room for the event's fields.
+    #[inline]
+    pub(in crate::sched::binary) fn fits(&self, len: usize) -> bool {
+        len >= self.min_len
+    }
+
+    /// The error for a record that does not [fit](Self::fits), or that `decode` refuses.
+    #[cold]
+    pub(in crate::sched::binary) fn damage(&self, len: usize) -> ErrorKind {
+        ErrorKind::syntax(
+            format!("a record that holds the fields of `{}`", self.layout.label.escaped()),
+            format_args!("one of {len} bytes"),
+        )
+    }
+
+    /// Sets the `tid`, `flags` and `kind` of `event`, and any `extra` or `stack`. It is `None` if
+    /// the record is damaged.
+    #[inline(always)]
+    pub(in crate::sched::binary) fn decode<O: ByteOrder>(
+        &self,
+        record: Raw<'_>,
+        symbols: Option<&KernelSymbols>,
+        event: &mut Event,
+    ) -> Option<()> {
+        let padded;
+        let window = match record.from.first_chunk() {
+            Some(window) => window,
+            None => {
+                padded = crate::parse::scan::window(record.from);
+                &padded
+            }
+        };
+        if !self.fits(record.len) {
+            return None;
+        }
+        let Common { pid, flags, preempt_count, known_flags } = &self.common;
+        event.tid = Some(pid.number::<O>(window) as i32);
+        event.flags = Flags::from_bytes(
+            flags.number::<O>(window) as u8 & known_flags,
+            preempt_count.number::<O>(window) as u8,
+        );
+        match self.role {
+            Role::Typed(typed) => {
+                let fields = Fields::<O> { of: self, window, record, symbols, order: PhantomData };
+                typed.store(&fields, &mut event.kind)?;
+                if !self.extra.is_empty() {
+                    event.extra = self.extra_text(record.bytes());
+                }
+                Some(())
+            }
+            Role::Untyped => self.store_untyped(record, event),
+            Role::KernelStack | Role::UserStack => self.store_stack(record.bytes(), symbols, event),
+        }
+    }
+
+    #[inline(never)]
+    fn store_untyped(&self, record: Raw<'_>, event: &mut Event) -> Option<()> {
+        let (layout, bytes) = (&self.layout, record.bytes());
+        let is_inside =
+            |it: &Declaration| it.storage == Storage::Inline || layout.bytes(it, bytes).is_some();
+        if !layout.fields.iter().all(is_inside) {
+            return None;
+        }
+        let schema: Arc<dyn Schema> = layout.clone();
+        let record = Record::new(schema, Name::prefix(record.from, bytes.len()));
+        event.kind.set_with(|| Some(EventKind::Other(OtherEvent::of_record(record))))
+    }
+
+    #[inline(never)]
+    fn store_stack(
+        &self,
+        record: &[u8],
+        symbols: Option<&KernelSymbols>,
+        event: &mut Event,
+    ) -> Option<()> {
+        let (layout, order) = (&self.layout, self.layout.order);
+        let count = layout.field("size").and_then(|size| layout.bytes(size, record));
+        let callers = record.get(layout.field("caller")?.offset..)?.chunks_exact(self.long);
+        // Unused places hold zeros, or all ones after the last frame.
+        let addresses = callers
+            .take(count.map_or(usize::MAX, |count| order.unsigned(count) as usize))
+            .take_while(|caller| caller.iter().any(|&byte| byte != u8::MAX))
+            .map(|caller| order.unsigned(caller))
+            .take_while(|&address| address != 0);
+        let mut chain = Chain { addresses: addresses.collect(), ..Chain::default() };
+        if self.role == Role::KernelStack {
+            chain.kernel_len = chain.addresses.len();
+            chain.kernel = symbols.map(KernelSymbols::resolver);
+        }
+        (event.kind, event.stack) = (EventKind::Stack, Stack::of_chain(chain));
+        Some(())
+    }
+
+    #[cold]
+    fn extra_text(&self, record: &[u8]) -> Name<32> {
+        let mut decoded = Decoded::default();
+        for field in &self.extra {
+            self.layout.visit(field, record, &mut |key, value| decoded.push(key, value));
+        }
+        decoded.text[..].into()
+    }
+}
+
+impl Common {
+    fn new(fields: &[Declaration]) -> Option<Self> {
+        /// Real-time kernels that count lazy preemption use this bit to ask for it.
+        const LAZY_RESCHED: u8 = 0x80;
+        let find = |name: &str| fields.iter().find(|field| field.name == name);
+        let slot = |name| find(name).and_then(Slot::of_number);
+        Some(Self {
+            pid: slot("common_pid")?,
+            flags: slot("common_flags")?,
+            preempt_count: slot("common_preempt_count")?,
+            known_flags: find("common_preempt_lazy_count").map_or(u8::MAX, |_| !LAZY_RESCHED),
+        })
+    }
+}
+
+fn is_named(field: &Declaration, key: &Key) -> bool {
+    key.names.iter().any(|name| field.name == *name)
+}
+
+/// The slot of each key, or `None` if a required one is missing or any is of another kind.
+fn slots(keys: &[Key], fields: &[Declaration]) -> Option<[Slot; MAX_KEYS]> {
+    let mut slots = [Slot::default(); MAX_KEYS];
+    for (key, slot) in keys.iter().zip(&mut slots) {
+        match fields.iter().find(|field| is_named(field, key)) {
+            Some(field) if key.is_text => *slot = Slot::of_text(field)?,
+            Some(field) => *slot = Slot::of_number(field)?,
+            None if key.is_required => return None,
+            None => {}
+        }
+    }
+    Some(slots)
+}
+
+/// The fields of one record of a typed event.
+struct Fields<'a, O> {
+    of: &'a Tracepoint,
+    window: &'a [u8; SLACK],
+    record: Raw<'a>,
+    symbols: Option<&'a KernelSymbols>,
+    order: PhantomData<O>,
+}
+
+impl<O: ByteOrder> Values for Fields<'_, O> {
+    #[inline]
+    fn has(&self, key: usize) -> bool {
+        self.of.slots[key].is_present()
+    }
+
+    #[inline]
+    fn number(&self, key: usize) -> i64 {
+        self.of.slots[key].number::<O>(self.window)
+    }
+
+    #[inline(always)]
+    fn text<const N: usize>(&self, key: usize) -> Option<Name<N>> {
+        self.of.slots[key].text::<O, N>(self.window, self.record)
+    }
+
+    #[inline]
+    fn state(&self, key: usize) -> TaskState {
+        let value = self.number(key).cast_unsigned();
+        match &self.of.states {
+            Some(states) => states.state(value),
+            None => StateTable::new(None).state(value),
+        }
+    }
+
+    fn symbol(&self, key: usize) -> Name<64> {
+        let address = self.number(key).cast_unsigned() & (u64::MAX >> (64 - 8 * self.of.long));
+        let frame = self.symbols.map(|symbols| symbols.frame(address)).unwrap_or_default();
+        match (frame.symbol, frame.offset) {
+            (Some(symbol), Some(offset)) => format!("{symbol}+{offset:#x}").into(),
+            _ => format!("{address:#x}").into(),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The kernel's own records of events, which perf.data and trace.dat both hold, and the text that
+//! describes them.
+
+mod event;
+pub(super) mod format;
+pub(super) mod header;
+mod layout;
+mod print_format;
+mod slot;
+mod table;
+
+pub(super) use self::event::{Role, Tracepoint};
+pub(super) use self::layout::Layout;
+pub(super) use self::slot::{Raw, SLACK};
+pub(super) use self::table::Tracepoints;

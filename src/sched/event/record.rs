@@ -1,0 +1,108 @@
+//! The fields of an untyped event from a binary trace, which stay encoded until they are asked for.
+
+use std::io::Write;
+use std::ops::Range;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{Arc, OnceLock};
+
+use crate::name::Name;
+
+/// How one kind of event is stored.
+pub(crate) trait Schema: Send + Sync + UnwindSafe + RefUnwindSafe {
+    /// `[SUBSYSTEM:]NAME`.
+    fn label(&self) -> &[u8];
+
+    /// Hands each field of the event in `bytes` to `found`, with its name.
+    fn fields(&self, bytes: &[u8], found: &mut dyn FnMut(&[u8], Field<'_>));
+
+    /// The text of an event that is a message, such as a marker, with no line feed at its end.
+    fn message(&self, _bytes: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+}
+
+/// The value of one field.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Field<'a> {
+    Signed(i64),
+    Unsigned(u64),
+    /// A pointer, which is shown in hexadecimal.
+    Address(u64),
+    Text(&'a [u8]),
+}
+
+impl Field<'_> {
+    pub(crate) fn write(self, out: &mut Vec<u8>) {
+        // Writing to a vector cannot fail.
+        let _ = match self {
+            Self::Signed(number) => write!(out, "{number}"),
+            Self::Unsigned(number) => write!(out, "{number}"),
+            Self::Address(address) => write!(out, "{address:#x}"),
+            Self::Text(text) => out.write_all(text),
+        };
+    }
+}
+
+/// An event as it was stored, with the means to decode it.
+#[derive(Clone)]
+pub(crate) struct Record {
+    schema: Arc<dyn Schema>,
+    bytes: Name<64>,
+    decoded: OnceLock<Box<Decoded>>,
+}
+
+/// The fields of a record as text.
+#[derive(Clone, Default)]
+pub(crate) struct Decoded {
+    /// `key=value key=value`.
+    pub(crate) text: Vec<u8>,
+    pub(super) pairs: Vec<Pair>,
+    message: Option<Vec<u8>>,
+}
+
+/// Where one field lies in the text.
+#[derive(Clone, Debug)]
+pub(super) struct Pair {
+    pub(super) key: Range<usize>,
+    pub(super) value: Range<usize>,
+}
+
+impl Record {
+    #[inline]
+    pub(crate) fn new(schema: Arc<dyn Schema>, bytes: Name<64>) -> Self {
+        Self { schema, bytes, decoded: OnceLock::new() }
+    }
+
+    #[inline]
+    pub(super) fn label(&self) -> &[u8] {
+        self.schema.label()
+    }
+
+    /// The message of an event that is one, or else the fields.
+    pub(super) fn payload(&self) -> &[u8] {
+        let decoded = self.decoded();
+        decoded.message.as_ref().unwrap_or(&decoded.text)
+    }
+
+    pub(super) fn decoded(&self) -> &Decoded {
+        self.decoded.get_or_init(|| {
+            let message = self.schema.message(&self.bytes);
+            let mut decoded = Box::new(Decoded { message, ..Decoded::default() });
+            self.schema.fields(&self.bytes, &mut |key, value| decoded.push(key, value));
+            decoded
+        })
+    }
+}
+
+impl Decoded {
+    /// Adds a field after the others.
+    pub(crate) fn push(&mut self, key: &[u8], value: Field<'_>) {
+        self.text.extend((!self.text.is_empty()).then_some(b' '));
+        let start = self.text.len();
+        self.text.extend(key);
+        self.text.push(b'=');
+        value.write(&mut self.text);
+        let equals = start + key.len();
+        self.pairs.push(Pair { key: start..equals, value: equals + 1..self.text.len() });
+    }
+}
