@@ -32,6 +32,8 @@ mod partial;
 mod perfetto;
 mod profile;
 mod reading;
+#[cfg(all(feature = "gzip", feature = "perf-data", feature = "trace-dat", feature = "zstd"))]
+mod recordings;
 mod saved;
 mod slog;
 mod sources;

@@ -2,6 +2,7 @@
 //!
 //! `tests/data` is always checked. The big corpus is checked if `TRACENOM_CORPUS` names its folder.
 
+mod binary;
 mod clog;
 #[path = "../support/partial.rs"]
 mod cuts;
@@ -27,12 +28,24 @@ const CHECKS: &[(&str, &str, Check)] = &[
     ("sched", ".txt", sched::check),
     ("sched", ".html", sched::check),
     ("sched", ".threads.jsonl", timelines::check_threads),
+    ("binary", ".data", binary::check),
+    ("binary", ".dat", binary::check),
+    ("perf", ".data", binary::check),
+    ("tracedat", ".dat", binary::check),
     ("clog", ".clog", clog::check),
     ("clog", ".clog2", clog::check),
     ("clog", ".drawables.jsonl.gz", mpi::check),
     ("slog", ".profile.txt", slog::profile_text),
     ("slog", ".slog", slog::check),
     ("slog", ".slog2", slog2::check),
+];
+
+/// The checks of the files in the corpus's folder `large`.
+const LARGE: &[(&str, Check)] = &[
+    ("tracefs.txt.xz", partial::check),
+    ("perf-large.data.xz", binary::check_large),
+    ("tracecmd-large.dat.xz", binary::check_large),
+    ("tracecmd-large-zstd.dat", binary::check_large),
 ];
 
 fn main() {
@@ -47,17 +60,19 @@ fn main() {
         }
     }
     let corpus = std::env::var_os("TRACENOM_CORPUS");
-    let large = Path::new(corpus.as_deref().unwrap_or_default()).join("large/tracefs.txt.xz");
-    trials.push(
-        trial("large/partial".into(), partial::check, large).with_ignored_flag(corpus.is_none()),
-    );
+    for &(name, check) in LARGE {
+        let path = Path::new(corpus.as_deref().unwrap_or_default()).join("large").join(name);
+        trials
+            .push(trial(format!("large/{name}"), check, path).with_ignored_flag(corpus.is_none()));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 fn trials(label: &str, root: &Path) -> Vec<Trial> {
     let mut trials = vec![];
     for &(folder, ending, check) in CHECKS {
-        for entry in root.join(folder).read_dir().unwrap() {
+        // No part of the corpus has every folder.
+        for entry in root.join(folder).read_dir().into_iter().flatten() {
             let path = entry.unwrap().path();
             let name = format!("{label}/{folder}/{}", path.file_name().unwrap().display());
             if name.ends_with(ending) {
@@ -67,6 +82,9 @@ fn trials(label: &str, root: &Path) -> Vec<Trial> {
                         timelines::check_renderings,
                         path.clone(),
                     ));
+                }
+                if [".data", ".dat"].contains(&ending) && path.with_extension("txt.gz").exists() {
+                    trials.push(trial(format!("{name}/twin"), binary::check_twin, path.clone()));
                 }
                 if [".clog", ".clog2", ".slog", ".slog2"].contains(&ending) {
                     trials.push(trial(format!("{name}/profile"), mpi_profile::check, path.clone()));
@@ -78,6 +96,7 @@ fn trials(label: &str, root: &Path) -> Vec<Trial> {
             }
         }
     }
+    assert!(!trials.is_empty(), "{root:?} holds no traces");
     trials.sort_by(|a, b| a.name().cmp(b.name()));
     trials
 }
@@ -87,6 +106,13 @@ fn trial(name: String, check: Check, path: PathBuf) -> Trial {
         check(&path);
         Ok(())
     })
+}
+
+/// The content of a file that is compressed with xz.
+fn unpacked(path: &Path) -> Vec<u8> {
+    let mut bytes = vec![];
+    lzma_rs::xz_decompress(&mut &std::fs::read(path).unwrap()[..], &mut bytes).unwrap();
+    bytes
 }
 
 /// The file whose name is that of `path` with `ending` added.

@@ -29,7 +29,7 @@ pub fn check(path: &Path) {
 }
 
 /// The names of the binary records that an event was printed from.
-fn recorded_names(event: &Event) -> Vec<String> {
+pub fn recorded_names(event: &Event) -> Vec<String> {
     let name = event.name().to_string();
     let payload =
         if let EventKind::Other(other) = &event.kind { other.payload() } else { "".into() };
