@@ -1,4 +1,4 @@
-//! `dump FILE`: one JSON object a line for every item of any supported file, in order.
+//! `dump FILE [--kallsyms FILE]`: one JSON object a line for every item of any supported file, in order.
 
 mod common;
 
@@ -9,11 +9,14 @@ use tracenom::AnyReader;
 
 fn main() -> ExitCode {
     common::run(|console| {
-        let [path] = common::arguments("dump FILE")?;
+        let common::Arguments { path, kallsyms } = common::Arguments::parse("dump")?;
         // What comes down a pipe may be live, so each item goes out at once.
         let is_live = path == "-" || std::fs::metadata(&path).is_ok_and(|it| it.len() == 0);
         match common::open(&path)? {
-            AnyReader::Sched(mut reader) => dump(reader.events(), is_live, console),
+            AnyReader::Sched(reader) => {
+                let reader = common::with_symbols(reader, kallsyms.as_deref())?;
+                dump(reader.into_events(), is_live, console)
+            }
             AnyReader::Clog(mut reader) => dump(reader.records(), false, console),
             AnyReader::Profile(mut reader) => dump(reader.entries(), false, console),
             AnyReader::Slog(mut reader) => dump(reader.records(), false, console),

@@ -12,13 +12,14 @@ use tracenom::analysis::sched::{
 };
 use tracenom::sched::Timestamp;
 
-const USAGE: &str = "usage: latency FILE [--thread TID|NAME]... [--from SECONDS] [--to SECONDS] [--worst N] [--rows N]";
+const USAGE: &str = "usage: latency FILE [--thread TID|NAME]... [--from SECONDS] [--to SECONDS] [--worst N] [--rows N] [--kallsyms FILE]";
 
 /// How many holders of a CPU are named for one wait.
 const HOLDERS: usize = 8;
 
 struct Options {
     path: OsString,
+    kallsyms: Option<OsString>,
     /// Thread ids, or parts of names.
     threads: Vec<String>,
     window: Window,
@@ -29,7 +30,7 @@ struct Options {
 impl Options {
     fn parse() -> common::Result<Self> {
         let (mut path, mut threads, mut from, mut to) = (None, vec![], None, None);
-        let (mut worst, mut rows) = (10, usize::MAX);
+        let (mut worst, mut rows, mut kallsyms) = (10, usize::MAX, None);
         let mut parser = lexopt::Parser::from_env();
         while let Some(argument) = parser.next()? {
             match argument {
@@ -38,12 +39,13 @@ impl Options {
                 Long("to") => to = Some(parser.value()?.string()?),
                 Long("worst") => worst = parser.value()?.parse()?,
                 Long("rows") => rows = parser.value()?.parse()?,
+                Long("kallsyms") => kallsyms = Some(parser.value()?),
                 Value(value) if path.is_none() => path = Some(value),
                 _ => return Err(USAGE.into()),
             }
         }
         let window = Window::in_seconds(from.as_deref(), to.as_deref())?;
-        Ok(Self { path: path.ok_or(USAGE)?, threads, window, worst, rows })
+        Ok(Self { path: path.ok_or(USAGE)?, kallsyms, threads, window, worst, rows })
     }
 
     fn names(&self, thread: &Thread) -> bool {
@@ -58,8 +60,9 @@ impl Options {
 fn main() -> ExitCode {
     common::run(|console| {
         let options = Options::parse()?;
+        let reader = common::open_sched(&options.path, options.kallsyms.as_deref())?;
         let (mut summary, mut worst) = (Summary::new(), WorstWaits::new(options.worst));
-        let coverage = console.intervals(&options.path, |interval| {
+        let coverage = console.intervals(reader, |interval| {
             let is_shown = options.window.overlaps(interval)
                 && (options.threads.is_empty() || options.names(&interval.thread));
             if is_shown {

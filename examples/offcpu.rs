@@ -1,4 +1,4 @@
-//! `offcpu FILE`: folded stacks weighted by blocked time in microseconds, for flame graph tools.
+//! `offcpu FILE [--kallsyms FILE]`: folded stacks weighted by blocked time in microseconds, for flame graph tools.
 
 mod common;
 
@@ -9,9 +9,10 @@ use tracenom::export::FoldedStacks;
 
 fn main() -> ExitCode {
     common::run(|console| {
-        let [path] = common::arguments("offcpu FILE")?;
+        let common::Arguments { path, kallsyms } = common::Arguments::parse("offcpu")?;
+        let reader = common::open_sched(&path, kallsyms.as_deref())?;
         let mut stacks = FoldedStacks::new();
-        let coverage = console.intervals(&path, |interval| stacks.add(interval))?;
+        let coverage = console.intervals(reader, |interval| stacks.add(interval))?;
         // Standard output is for the flame graph tool alone.
         let _ = writeln!(std::io::stderr(), "{coverage}");
         if stacks.is_empty() {

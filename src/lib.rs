@@ -2,7 +2,7 @@
 //!
 //! | input | reader | streams |
 //! |---|---|---|
-//! | scheduler text from perf, ftrace, trace-cmd or Android | [`SchedReader`] | `events`, `switches` |
+//! | perf.data, trace.dat, and scheduler text from perf, ftrace, trace-cmd or Android | [`SchedReader`] | `events`, `switches` |
 //! | MPE's CLOG-1 and CLOG-2 | [`ClogReader`] | `records` |
 //! | SLOG-1 profile lines | [`ProfileReader`] | `entries` |
 //! | SLOG-1 | [`SlogReader`] | `records` |
@@ -35,7 +35,9 @@
 //! # Features
 //!
 //! - `analysis` (default): the modules `analysis` and `export`.
-//! - `gzip` (default): text that is compressed with gzip or `atrace -z`.
+//! - `perf-data` and `trace-dat` (default): those formats, and `sched::KernelSymbols`.
+//! - `gzip` (default): a trace in gzip, `atrace -z`, and trace.dat's zlib.
+//! - `zstd` (default): `perf record -z`, and trace-cmd's usual compression. It needs a C compiler.
 //! - `utf16` (default): text in UTF-16, as PowerShell saves it.
 //! - `serde`: `Serialize` for every item. Names become lossy UTF-8 strings.
 //! - `rayon`: `par_events`, `par_switches` and `par_records`, which read a file on all cores.

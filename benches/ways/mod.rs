@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use generate::sched::{self, DIALECTS, Dialect, Machine};
-use generate::{clog, slog};
+use generate::{clog, recording, slog};
 use tracenom::analysis::mpi::{MpiTrace, Profile};
 use tracenom::analysis::sched::{Summary, WorstWaits, intervals};
 use tracenom::clog::{RecordKind, RecordType};
@@ -90,6 +90,10 @@ pub fn samples() -> Vec<Sample> {
                 .unwrap();
             packed
         }),
+        #[cfg(feature = "perf-data")]
+        sample("PerfData", ALL, |bytes| recording::perf_data(Machine::ordinary(1), bytes)),
+        #[cfg(feature = "trace-dat")]
+        sample("TraceDat", ALL, |bytes| recording::trace_dat(Machine::ordinary(1), bytes)),
         sample("Profile", ALL, |bytes| slog::profile(1, bytes)),
         sample("Clog1", ALL, move |bytes| clog::clog1(1, bytes, block(bytes))),
         sample("Clog2", ALL, move |bytes| clog::clog2(1, bytes, block(bytes))),
@@ -109,7 +113,7 @@ fn drain<T>(items: impl Iterator<Item = T>) {
 /// The ways to read a file of this format. The main stream comes first.
 pub fn ways(format: Format) -> Vec<Way> {
     let mut ways: Vec<Way> = match format {
-        Format::Sched => sched_ways(),
+        _ if format.is_sched() => sched_ways(),
         Format::Profile => vec![
             ("entries", |it| drain(ProfileReader::open(&it.path).unwrap().entries())),
             ("entries from memory", |it| drain(ProfileReader::new(it.bytes()).entries())),
@@ -132,7 +136,7 @@ pub fn ways(format: Format) -> Vec<Way> {
         ],
         _ => clog_ways(),
     };
-    if !matches!(format, Format::Sched | Format::Profile) {
+    if !format.is_sched() && format != Format::Profile {
         ways.push(("profile", |it| {
             let (mut trace, mut profile) = (MpiTrace::open(&it.path).unwrap(), Profile::new());
             for item in &mut trace {
@@ -167,13 +171,14 @@ fn sched_ways() -> Vec<Way> {
         ("events", |it| drain(it.sched().events())),
         ("switches", |it| drain(it.sched().switches())),
         ("read_event", |it| {
-            let mut reader = it.sched();
-            let mut event = reader.events().flatten().next().unwrap();
+            let (mut reader, mut event) = (it.sched(), Default::default());
             while !matches!(reader.read_event(&mut event), Ok(false)) {
                 black_box(&event);
             }
         }),
-        ("events from memory", |it| drain(SchedReader::new(it.bytes()).events())),
+        ("events from memory", |it| {
+            drain(SchedReader::new_seekable(Cursor::new(it.bytes())).events())
+        }),
         ("events from a pipe", |it| it.piped(|pipe| drain(SchedReader::new(pipe).events()))),
         ("events and frames", |it| {
             it.sched().events().flatten().for_each(|event| drain(event.stack.frames()))

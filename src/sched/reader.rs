@@ -16,9 +16,10 @@ use crate::stream::{opaque_debug, streams};
 
 /// Reads a scheduler trace, binary or text, with no options.
 ///
-/// It takes perf.data and trace.dat files, and the output of `perf script`, tracefs (`trace` and `trace_pipe`), `trace-cmd report`,
-/// atrace and hitrace, systrace pages, and dumps to the kernel's log. With the default features, the
-/// text may be compressed with gzip or `atrace -z`, and may be UTF-16.
+/// It takes perf.data and trace.dat files. As text it takes the output of `perf script`, tracefs
+/// (`trace` and `trace_pipe`), `trace-cmd report`, atrace and hitrace, systrace pages, and dumps to
+/// the kernel's log. With the default features any of these may be compressed with gzip, and text
+/// may be UTF-16 or compressed by `atrace -z`.
 ///
 /// ```
 /// use tracenom::SchedReader;
@@ -142,7 +143,7 @@ impl<R: Read> SchedReader<R> {
     }
 
     /// Reads the next event over `event`. False at the end. It saves the move out of
-    /// [`events`](Self::events), which is a tenth of the time.
+    /// [`events`](Self::events).
     ///
     /// ```
     /// let mut reader = tracenom::SchedReader::open("tests/data/sched/tracefs-tiny.txt")?;

@@ -8,6 +8,8 @@ use fastrand::Rng;
 use tracenom::sched::{Event, EventKind};
 use tracenom::{Error, SchedReader};
 
+use crate::generate::recording;
+use crate::generate::sched::{Dialect, Machine};
 use crate::harness::{any, data, events, gzip, path};
 
 /// A file of each kind.
@@ -186,4 +188,20 @@ fn offsets_come_from_the_files_own_format() {
             .as_bstr(),
         "waker-9 [000] d.h2. 0.000001005: sched_waking: comm=woken pid=42 prio=-1 target_cpu=003 vendor_load=-7"
     );
+}
+
+#[test]
+fn a_generated_machine_gives_the_same_events_in_every_format() {
+    let typed = |bytes: Vec<u8>| -> Vec<_> {
+        let typed = events(bytes).into_iter().filter(|it| !matches!(it.kind, EventKind::Other(_)));
+        // The generator's text has a virtual run time that its records lack.
+        typed.filter(|it| it.name() != "sched_stat_runtime").map(|it| identity(&it)).collect()
+    };
+    for seed in 0..3 {
+        let text = typed(Machine::ordinary(seed).text(Dialect::Tracefs, 5_000_000));
+        for write in [recording::perf_data, recording::trace_dat] {
+            let binary = typed(write(Machine::ordinary(seed), 1_200_000));
+            assert!(binary.len() > 9000 && text.starts_with(&binary), "{seed}");
+        }
+    }
 }

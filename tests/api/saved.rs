@@ -133,8 +133,7 @@ fn a_file_that_is_no_text_trace_gets_one_error_that_says_what_it_is() {
     let text = sched::text(1, Dialect::Tracefs, 3000);
     let led_by = |magic: &[u8]| [magic, &noise].concat();
     for (bytes, cause) in [
-        (led_by(b"PERFILE2"), "`perf script -i FILE`"),
-        (led_by(b"\x17\x08Dtracing6\0"), "`trace-cmd report -i FILE`"),
+        (led_by(b"PERFFILE"), "`perf script`"),
         (led_by(b"\x0a\x5c\x32\x50\x0a\x0c\x08\x06"), "`traceconv systrace FILE OUT`"),
         (led_by(b"\xff\xd8\xff\xe0"), "JPEG"),
         (led_by(b"\xfd7zXZ\0"), "`xz -d`"),

@@ -5,8 +5,7 @@ use std::path::Path;
 use crate::cuts::{Cut, Header, Whole};
 
 pub fn check(path: &Path) {
-    let mut text = vec![];
-    lzma_rs::xz_decompress(&mut &std::fs::read(path).unwrap()[..], &mut text).unwrap();
+    let text = crate::unpacked(path);
     let whole = Whole::new(str::from_utf8(&text).unwrap());
     let starts = [1, 4, 2, 6].map(|tenths| whole.len() * tenths / 10);
     for cut in [
