@@ -48,7 +48,7 @@ impl Field<'_> {
 pub(crate) struct Record {
     schema: Arc<dyn Schema>,
     bytes: Name<64>,
-    decoded: OnceLock<Box<Decoded>>,
+    decoded: OnceLock<Arc<Decoded>>,
 }
 
 /// The fields of a record as text.
@@ -87,9 +87,9 @@ impl Record {
     pub(super) fn decoded(&self) -> &Decoded {
         self.decoded.get_or_init(|| {
             let message = self.schema.message(&self.bytes);
-            let mut decoded = Box::new(Decoded { message, ..Decoded::default() });
+            let mut decoded = Decoded { message, ..Decoded::default() };
             self.schema.fields(&self.bytes, &mut |key, value| decoded.push(key, value));
-            decoded
+            Arc::new(decoded)
         })
     }
 }

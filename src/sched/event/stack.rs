@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use super::chain::Chain;
 use super::frame::{Frame, frame};
@@ -26,7 +27,7 @@ enum Form {
     /// The lines of the frames, as printed.
     Text(Box<[u8]>),
     /// At least one address.
-    Addresses(Box<Chain>),
+    Addresses(Arc<Chain>),
 }
 
 impl Default for Form {
@@ -93,7 +94,7 @@ impl Stack {
             (Form::Text(text), Form::Text(outer)) => {
                 *text = [text, &b"\n"[..], &outer].concat().into()
             }
-            (Form::Addresses(chain), Form::Addresses(outer)) => chain.extend(&outer),
+            (Form::Addresses(chain), Form::Addresses(outer)) => Arc::make_mut(chain).extend(&outer),
             // No trace has both forms.
             _ => {}
         }

@@ -39,7 +39,7 @@ pub(super) enum Progress {
 
 impl Sequel {
     /// What may follow a record, whose `kind` is `None` if it was only checked.
-    #[inline]
+    #[inline(always)]
     pub(super) fn after(dialect: Dialect, kind: Option<&EventKind>) -> Option<Self> {
         match kind {
             _ if dialect.is_perf() => Some(Self::PerfFrames),
@@ -58,7 +58,7 @@ impl Sequel {
     }
 
     /// The role of the first line of `input`, which is not empty. A task's name can start as a frame does.
-    #[inline]
+    #[inline(always)]
     pub(super) fn role(self, input: &[u8], progress: Progress) -> Role {
         let is_part = match (self, input) {
             (Self::PerfFrames, [b'\t', rest @ ..]) => has_address(rest) || dialect(input).is_none(),
