@@ -54,7 +54,7 @@ impl Digits {
         (pairs.wrapping_mul(100 << 16 | 1) >> 16).into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(self, input: &[u8], len: usize) -> Parsed<'_, (u64, usize)> {
         if len == 0 {
             expected("a number", input)

@@ -230,4 +230,11 @@ pub(crate) enum Wanted {
     Switches,
 }
 
+impl Wanted {
+    #[inline]
+    pub(crate) fn includes(self, kind: &EventKind) -> bool {
+        self == Self::All || matches!(kind, EventKind::Switch(_))
+    }
+}
+
 const _: () = assert!(size_of::<Event>() <= 312 && size_of::<SwitchEvent>() <= 152);

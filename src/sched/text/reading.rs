@@ -15,6 +15,8 @@ pub(super) struct Context {
     pub(super) dialect: Dialect,
     /// What a header has said since the last item.
     pub(super) recording: Option<Recording>,
+    /// What may follow the last record that could have lines under it.
+    pub(super) sequel: Sequel,
     /// The next lines are the rest of a stack that was refused for its size.
     pub(super) refused: Option<Sequel>,
 }
@@ -28,7 +30,7 @@ pub(super) struct Extent {
 
 impl Context {
     pub(super) fn new() -> Self {
-        Self { dialect: Dialect::Ftrace, recording: None, refused: None }
+        Self { dialect: Dialect::Ftrace, recording: None, sequel: Sequel::Arrows, refused: None }
     }
 
     /// Consumes a record and the lines of its `sequel`, which go to `event` if there is one.

@@ -59,7 +59,7 @@ fn known_header(
         && let Ok((rest, stamp)) = stamp(Quick, dialect(), input)
     {
         if wanted == Wanted::All || may_be_a_switch(rest) {
-            store(Quick, header, stamp, event);
+            store(Quick, header, stamp, wanted, event);
         }
         return Some(HEADER_WINDOW - rest.len());
     }
@@ -77,24 +77,26 @@ fn new_header(
     if dialect() != Dialect::Graph {
         memo.learn(dialect(), window, &header);
     }
-    store(Quick, header, header.stamp, event);
+    store(Quick, header, header.stamp, Wanted::Switches, event);
     Some(HEADER_WINDOW - rest.len())
 }
 
 #[inline(never)]
 fn thorough_header<'a>(line: &'a [u8], dialect: Dialect, event: &mut Event) -> Option<&'a [u8]> {
     let (rest, header) = header::thorough(dialect, line).ok()?;
-    store(Thorough, header, header.stamp, event);
+    store(Thorough, header, header.stamp, Wanted::Switches, event);
     Some(rest)
 }
 
 #[inline(always)]
-fn store(pace: impl Pace, header: Header<'_>, Stamp { time, period }: Stamp, event: &mut Event) {
+fn store(pace: impl Pace, header: Header<'_>, stamp: Stamp, wanted: Wanted, event: &mut Event) {
+    let Stamp { time, period } = stamp;
     let Columns { tid, tgid, cpu, flags } = header.columns;
     (event.time, event.cpu, event.flags) = (time, cpu, flags);
     (event.tid, event.tgid, event.period) = (tid, tgid, period);
     event.comm = pace.name(header.comm);
-    if header.instance.len > 0 {
+    // Where only switches may be wanted, an event that was passed over can have left its instance.
+    if header.instance.len > 0 || (wanted == Wanted::Switches && !event.instance.is_empty()) {
         event.instance = header.instance.name();
     }
 }

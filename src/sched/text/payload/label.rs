@@ -36,7 +36,7 @@ pub(super) fn starts_a_typed_name(word: &[u8]) -> bool {
 }
 
 /// False only if the body at `input` is surely no switch. The 2.6 tracer's starts with a digit.
-#[inline]
+#[inline(always)]
 pub(in crate::sched::text) fn may_be_a_switch(input: &[u8]) -> bool {
     let name = input.strip_prefix(b"sched:").unwrap_or(input);
     name.starts_with(b"sched_sw") || input.first().is_some_and(u8::is_ascii_digit)
