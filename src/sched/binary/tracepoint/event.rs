@@ -112,6 +112,12 @@ impl Tracepoint {
         len >= self.min_len
     }
 
+    /// The length from which every record is sound, unless that depends on what it holds.
+    pub(in crate::sched::binary) fn sound_from(&self) -> Option<usize> {
+        let is_inline = |field: &Declaration| field.storage == Storage::Inline;
+        self.layout.fields.iter().all(is_inline).then_some(self.min_len)
+    }
+
     /// The error for a record that does not [fit](Self::fits), or that `decode` refuses.
     #[cold]
     pub(in crate::sched::binary) fn damage(&self, len: usize) -> ErrorKind {

@@ -1,0 +1,302 @@
+//! From the merged entries to events.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use byteorder::ByteOrder;
+
+use super::clock::Clock;
+use super::compression::Stored;
+use super::cursor::{Cursor, Notice, Shared};
+use super::messages::{Message, Strings};
+use super::outline::Outline;
+use super::pages::{CPU_DATA, Pages, Scratch};
+use super::printf::Machine;
+use super::queue::{Item, Queue};
+use super::{cmdlines, page};
+use crate::error::{Error, ErrorKind, Result};
+use crate::name::Name;
+use crate::sched::binary::decode::{Bytes, Decode, Setup};
+use crate::sched::binary::names::TaskNames;
+use crate::sched::binary::order::Order;
+use crate::sched::binary::symbols::KernelSymbols;
+use crate::sched::binary::tracepoint::header::PageLayout;
+use crate::sched::binary::tracepoint::{Layout, Raw, Role, Tracepoints};
+use crate::sched::event::{Event, EventKind, OtherEvent, Record, Recording, Schema, Wanted};
+
+/// The bytes of pages that all CPUs hold together, unless one page for each is more.
+const HELD_BYTES: usize = 4 << 20;
+
+/// The most bytes of pages that one CPU holds. More would push the others' out of the cache.
+const MAX_SHARE: usize = 64 << 10;
+
+pub(super) struct Reader {
+    queue: Queue,
+    shared: Shared,
+    tracepoints: Tracepoints,
+    names: TaskNames,
+    tables: Tables,
+    /// By id, the length from which a record is sound and no switch. It is known once one is decoded.
+    passable_from: Vec<u32>,
+    /// The waiting items that a stream of switches must decode, as bits from the lowest. It is 0 if
+    /// they have not been worked out.
+    stops: u64,
+    /// The ordinal of the last item.
+    line: u64,
+    recording: Option<Recording>,
+    /// The errors that come before the events.
+    warnings: VecDeque<Error>,
+    /// The error that comes after them.
+    flaw: Option<Error>,
+}
+
+/// The tables that are fetched when an event first needs them.
+struct Tables {
+    order: Order,
+    page: PageLayout,
+    kallsyms: Stored,
+    printk: Stored,
+    symbols: Option<KernelSymbols>,
+    strings: Option<Arc<Strings>>,
+    /// The ids of `bprint` and `bputs`.
+    message_ids: [Option<u16>; 2],
+    messages: BTreeMap<u16, Arc<dyn Schema>>,
+}
+
+/// A reader of records in the byte order `O`.
+struct Ordered<O>(Reader, PhantomData<fn() -> O>);
+
+impl Reader {
+    pub(super) fn new(input: &mut Bytes<'_>, outline: Outline, setup: &Setup) -> Result<Self> {
+        outline.check().map_err(|kind| input.origin.error(kind))?;
+        let queue = Queue::new(cursors(&outline));
+        let Outline { order, page, tracepoints, kallsyms, printk, options, flaw, .. } = outline;
+        let mut warnings = VecDeque::new();
+        for text in &outline.texts {
+            let found = format!("the buffer `{}` as text, which is left out", text.name.escaped());
+            let kind = ErrorKind::syntax("pages in a file of several buffers", found);
+            warnings.push_back(input.error_at(text.place.start, kind));
+        }
+        let cmdlines = outline.cmdlines.read(input).map_err(|error| warnings.push_back(error));
+        let mut counts = options.stats.0.iter().flat_map(|buffer| buffer.cpus.values());
+        let recording = Recording {
+            cpus: options.cpus.and_then(|cpus| cpus.try_into().ok()),
+            is_lossless: counts.all(|counts| counts.refused == 0),
+            is_merged: false,
+        };
+        let tables = Tables {
+            order,
+            page,
+            kallsyms,
+            printk,
+            symbols: setup.kernel_symbols.clone(),
+            strings: None,
+            message_ids: ["bprint", "bputs"].map(|name| tracepoints.find("ftrace", name)),
+            messages: BTreeMap::new(),
+        };
+        let walk = page::walker(order);
+        Ok(Self {
+            queue,
+            shared: Shared { layout: page, walk, scratch: Scratch::default(), is_cut: false },
+            tracepoints,
+            names: cmdlines::names(&cmdlines.unwrap_or_default()),
+            tables,
+            passable_from: vec![],
+            stops: 0,
+            line: 0,
+            recording: Some(recording),
+            warnings,
+            flaw,
+        })
+    }
+
+    pub(super) fn in_order<O: ByteOrder + 'static>(self) -> Box<dyn Decode> {
+        Box::new(Ordered::<O>(self, PhantomData))
+    }
+
+    /// Merges the next batch. False at the end.
+    #[inline(never)]
+    fn refill(&mut self, input: &mut Bytes<'_>) -> Result<bool> {
+        if let Some(warning) = self.warnings.pop_front() {
+            return Err(warning);
+        } else if self.queue.refill(input, &mut self.shared)? {
+            return Ok(true);
+        }
+        match self.flaw.take() {
+            Some(flaw) => Err(flaw.fatal()),
+            None if self.shared.is_cut => {
+                let end = input.measure()?;
+                Err(input.error_at(end, ErrorKind::Truncated(CPU_DATA)))
+            }
+            None => Ok(false),
+        }
+    }
+
+    /// Passes over the waiting items up to the first that may be a switch or an error.
+    #[inline]
+    fn pass_over<O: ByteOrder>(&mut self) {
+        if self.stops == 0 {
+            self.stops = self.find_stops::<O>();
+        }
+        let count = (self.stops.trailing_zeros() as usize).min(self.queue.waiting().len());
+        self.queue.skip(count);
+        self.line += count as u64;
+        self.stops = self.stops.unbounded_shr(count as u32 + 1);
+        self.recording = None;
+    }
+
+    #[inline(never)]
+    fn find_stops<O: ByteOrder>(&self) -> u64 {
+        self.queue.waiting().iter().rev().fold(0, |stops, &Item { entry, cursor }| {
+            let bytes = self.queue.cursors[cursor].pages.bytes.get(entry.start as usize..);
+            let id = self.tracepoints.id_of::<O>(bytes.unwrap_or_default());
+            let least = id.and_then(|id| self.passable_from.get(usize::from(id)));
+            stops << 1 | u64::from(u32::from(entry.len) < *least.unwrap_or(&u32::MAX))
+        })
+    }
+
+    /// Sets the fields of `event` that a notice gives, or else gives its error.
+    #[cold]
+    fn notice(&mut self, cursor: usize, event: &mut Event) -> Result<()> {
+        (event.comm, event.tid, event.flags) = Default::default();
+        match self.queue.cursors[cursor].notices.pop_front() {
+            Some(Notice::Lost(lost)) => event.kind = EventKind::Lost(lost),
+            Some(Notice::UntimedLost(lost)) => {
+                (event.kind, event.time) = (EventKind::Lost(lost), None)
+            }
+            Some(Notice::Damage(error)) => return Err(error),
+            None => unreachable!("a cursor adds each notice together with its entry"),
+        }
+        Ok(())
+    }
+
+    /// Sets the fields of `event` that its record gives.
+    #[inline]
+    fn record<O: ByteOrder>(
+        &mut self,
+        input: &mut Bytes<'_>,
+        Item { entry, cursor }: Item,
+        wanted: Wanted,
+        event: &mut Event,
+    ) -> Result<()> {
+        let (pages, start) = (&self.queue.cursors[cursor].pages, entry.start as usize);
+        let record = Raw { from: &pages.bytes[start..], len: entry.len.into() };
+        let id = self.tracepoints.id_of::<O>(record.from).unwrap_or(0);
+        let Some(tracepoint) = self.tracepoints.get(id) else {
+            return Err(input.error_at(pages.offset_of(start), self.tracepoints.unknown(id)));
+        };
+        if tracepoint.needs_symbols() && wanted == Wanted::All {
+            self.tables.symbols(input)?;
+        }
+        if tracepoint.decode::<O>(record, self.tables.symbols.as_ref(), event).is_none() {
+            return Err(input.error_at(pages.offset_of(start), tracepoint.damage(record.len)));
+        }
+        if wanted == Wanted::All {
+            self.names.apply(event);
+            if tracepoint.role == Role::Untyped && self.tables.message_ids.contains(&Some(id)) {
+                event.kind = self.tables.message(input, id, &tracepoint.layout, record.bytes())?;
+            }
+        } else if !tracepoint.is_switch()
+            && let Some(len) = tracepoint.sound_from()
+        {
+            let known = self.passable_from.len().max(usize::from(id) + 1);
+            self.passable_from.resize(known, u32::MAX);
+            // A notice has the length 0, and is never passed over.
+            self.passable_from[usize::from(id)] = len.max(1) as u32;
+        }
+        Ok(())
+    }
+}
+
+impl<O: ByteOrder> Decode for Ordered<O> {
+    fn read(&mut self, input: &mut Bytes<'_>, wanted: Wanted, event: &mut Event) -> Result<bool> {
+        let reader = &mut self.0;
+        loop {
+            match wanted {
+                Wanted::All => reader.stops = 0,
+                Wanted::Switches => reader.pass_over::<O>(),
+            }
+            let Some(item) = reader.queue.pop() else {
+                if reader.refill(input)? {
+                    continue;
+                }
+                return Ok(false);
+            };
+            let cursor = &reader.queue.cursors[item.cursor];
+            (event.time, event.cpu) = (Some(cursor.clock.stamp(item.entry.time)), Some(cursor.cpu));
+            if !cursor.instance.is_empty() {
+                event.instance = cursor.instance.clone();
+            }
+            if item.entry.is_notice {
+                reader.notice(item.cursor, event)?;
+            } else {
+                reader.record::<O>(input, item, wanted, event)?;
+            }
+            reader.line += 1;
+            if wanted == Wanted::All || matches!(event.kind, EventKind::Switch(_)) {
+                (event.line, event.tgid, event.period) = (reader.line, None, None);
+                event.recording = reader.recording.take();
+                return Ok(true);
+            }
+            event.clear();
+        }
+    }
+}
+
+/// A cursor for each CPU of each buffer, in the order in which their events come at equal times.
+fn cursors(outline: &Outline) -> Vec<Cursor> {
+    let count: usize = outline.buffers.iter().map(|buffer| buffer.regions.len()).sum();
+    let share = (HELD_BYTES / count.max(1)).min(MAX_SHARE);
+    let stats: BTreeMap<_, _> =
+        outline.options.stats.0.iter().map(|it| (&it.name, &it.cpus)).collect();
+    let mut cursors = Vec::with_capacity(count);
+    for buffer in &outline.buffers {
+        let first = cursors.len();
+        for region in &buffer.regions {
+            let clock = Clock::new(&buffer.clock, region.cpu, &outline.options.corrections);
+            let counts = stats.get(&buffer.name).and_then(|cpus| cpus.get(&region.cpu));
+            let pages = Pages::new(buffer, region, outline.order, share);
+            let counts = counts.copied().unwrap_or_default();
+            cursors.push(Cursor::new(region.cpu, buffer.name.clone(), clock, pages, counts));
+        }
+        cursors[first..].sort_by_key(|cursor| cursor.cpu);
+    }
+    cursors
+}
+
+impl Tables {
+    /// The kernel's symbols. If they cannot be fetched, that is an error once, and then they are none.
+    #[cold]
+    fn symbols(&mut self, input: &mut Bytes<'_>) -> Result<KernelSymbols> {
+        if let Some(symbols) = &self.symbols {
+            return Ok(symbols.clone());
+        }
+        let table = std::mem::take(&mut self.kallsyms).fetch(input)?;
+        Ok(self.symbols.insert(KernelSymbols::lazy(|| table.unpack().unwrap_or_default())).clone())
+    }
+
+    /// The event of a `bprint` or `bputs` record.
+    #[cold]
+    fn message(
+        &mut self,
+        input: &mut Bytes<'_>,
+        id: u16,
+        layout: &Arc<Layout>,
+        record: &[u8],
+    ) -> Result<EventKind> {
+        let strings = match &self.strings {
+            Some(strings) => strings,
+            None => {
+                let symbols = self.symbols(input)?;
+                let machine = Machine { order: self.order, long: self.page.long, symbols };
+                let table = std::mem::take(&mut self.printk).fetch(input)?;
+                self.strings.insert(Arc::new(Strings::new(table, machine)))
+            }
+        };
+        let schema = self.messages.entry(id).or_insert_with(|| {
+            Arc::new(Message { layout: layout.clone(), strings: strings.clone() })
+        });
+        Ok(EventKind::Other(OtherEvent::of_record(Record::new(schema.clone(), Name::from(record)))))
+    }
+}
