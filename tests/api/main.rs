@@ -41,5 +41,7 @@ mod splits;
 mod switch;
 #[cfg(feature = "analysis")]
 mod timelines;
+#[cfg(feature = "trace-dat")]
+mod trace_dat;
 mod values;
 mod wrappers;
