@@ -3,6 +3,9 @@
 /// What an empty slot holds, which comes after any stream.
 const VACANT: u128 = u128::MAX;
 
+/// The rank and the slot of a key.
+const LOW_HALF: u128 = u64::MAX as u128;
+
 /// Tells which of several streams has the earliest next event. Each stream has a numbered slot.
 ///
 /// It is a tournament tree, so an update costs one comparison for each level and no branch.
@@ -14,7 +17,7 @@ pub(super) struct Merge {
 
 impl Merge {
     pub(super) fn new() -> Self {
-        Self { tree: vec![VACANT; 2] }
+        Self { tree: vec![VACANT; 4] }
     }
 
     /// The slot whose event comes next, or `None` if all are empty.
@@ -38,26 +41,32 @@ impl Merge {
         if slot >= self.tree.len() / 2 {
             self.grow(slot);
         }
-        self.replay(slot, u128::from(time) << 64 | u128::from(rank) << 32 | slot as u128);
+        replay(
+            &mut self.tree,
+            slot,
+            u128::from(time) << 64 | u128::from(rank) << 32 | slot as u128,
+        );
     }
 
     /// Says that `slot` has no next event.
     #[inline]
     pub(super) fn clear(&mut self, slot: usize) {
         if slot < self.tree.len() / 2 {
-            self.replay(slot, VACANT);
+            replay(&mut self.tree, slot, VACANT);
         }
     }
 
+    /// Hands the slot whose event comes next to `step`, which gives the time of the event after
+    /// that in the same slot. It goes on until `step` gives none, which leaves that slot as it was.
     #[inline]
-    fn replay(&mut self, slot: usize, mut key: u128) {
+    pub(super) fn run(&mut self, mut step: impl FnMut(usize) -> Option<u64>) {
         let tree = &mut self.tree[..];
-        let mut node = tree.len() / 2 + slot;
-        tree[node] = key;
-        while node > 1 {
-            key = key.min(tree[node ^ 1]);
-            node /= 2;
-            tree[node] = key;
+        let mut root = tree[1];
+        if root == VACANT {
+            return;
+        }
+        while let Some(time) = step(root as u32 as usize) {
+            root = replay(tree, root as u32 as usize, u128::from(time) << 64 | root & LOW_HALF);
         }
     }
 
@@ -66,7 +75,22 @@ impl Merge {
         let old =
             std::mem::replace(&mut self.tree, vec![VACANT; (slot + 1).next_power_of_two() * 2]);
         for (slot, &key) in old[old.len() / 2..].iter().enumerate() {
-            self.replay(slot, key);
+            replay(&mut self.tree, slot, key);
+        }
+    }
+}
+
+/// Puts `key` in `slot`, and gives the new root.
+#[inline]
+fn replay(tree: &mut [u128], slot: usize, mut key: u128) -> u128 {
+    let mut node = tree.len() / 2 + slot;
+    tree[node] = key;
+    loop {
+        key = key.min(tree[node ^ 1]);
+        node /= 2;
+        tree[node] = key;
+        if node <= 1 {
+            return key;
         }
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::name::Name;
-use crate::sched::event::{Event, EventKind};
+use crate::sched::event::{Event, EventKind, SchedSwitch};
 
 /// How many threads are found with no hashing, by the low bits of their ids.
 const SLOTS: usize = 512;
@@ -55,30 +55,52 @@ impl TaskNames {
     /// Gives thread `tid` a name, of which 16 bytes are kept. The idle task keeps its own.
     #[inline]
     pub(super) fn set(&mut self, tid: i32, name: &Name) {
+        self.store(tid, Comm::of(name));
+    }
+
+    #[inline]
+    fn store(&mut self, tid: i32, comm: Comm) {
         if tid <= 0 {
             return;
         }
         if self.slots[tid as usize % SLOTS].tid != tid {
             self.take_slot(tid);
         }
-        self.slots[tid as usize % SLOTS].comm = Comm::of(name);
+        self.slots[tid as usize % SLOTS].comm = comm;
     }
 
     /// Names the task in the header of `event`, and learns the names that the event changes.
     #[inline]
     pub(super) fn apply(&mut self, event: &mut Event) {
-        event.comm = match (&event.kind, event.tid) {
-            (EventKind::Switch(switch), Some(tid)) => {
-                self.set(switch.prev_pid, &switch.prev_comm);
-                self.set(switch.next_pid, &switch.next_comm);
-                self.get(tid)
-            }
+        match (&event.kind, event.tid) {
+            (EventKind::Switch(switch), Some(_)) => self.apply_switch(switch),
             (kind @ (EventKind::TaskRename(_) | EventKind::ProcessFork(_)), Some(tid)) => {
-                self.apply_change(tid, kind)
+                event.comm = self.apply_change(tid, kind);
+                return;
             }
-            (_, Some(tid)) => self.get(tid),
-            (_, None) => Name::default(),
-        };
+            _ => {}
+        }
+        self.name(event);
+    }
+
+    /// Names the task in the header of `event`, and learns nothing.
+    #[inline]
+    pub(super) fn name(&self, event: &mut Event) {
+        event.comm = self.get(event.tid.unwrap_or(-1));
+    }
+
+    /// Learns the names in `switch` from the bytes that its record has `stored` for them. A copy of
+    /// a fixed size is much cheaper than one of a name's own length.
+    #[inline]
+    pub(super) fn learn_switch(&mut self, switch: &SchedSwitch, stored: [&[u8; COMM_BYTES]; 2]) {
+        self.store(switch.prev_pid, Comm { bytes: *stored[0], len: switch.prev_comm.len() as u32 });
+        self.store(switch.next_pid, Comm { bytes: *stored[1], len: switch.next_comm.len() as u32 });
+    }
+
+    #[inline(never)]
+    fn apply_switch(&mut self, switch: &SchedSwitch) {
+        self.set(switch.prev_pid, &switch.prev_comm);
+        self.set(switch.next_pid, &switch.next_comm);
     }
 
     /// Learns from a fork or a renaming that thread `tid` makes, and gives its name until then.

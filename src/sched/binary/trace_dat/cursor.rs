@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 
 use super::clock::Clock;
-use super::page::{Entry, Flaw, Walk, Walked};
+use super::page::{Entry, Flaw, Layout, Walk, Walked};
 use super::pages::{Pages, Scratch};
 use super::stats::Counts;
 use crate::error::{Error, ErrorKind, Result};
 use crate::name::Name;
 use crate::sched::binary::decode::Bytes;
-use crate::sched::binary::tracepoint::header::PageLayout;
+
 use crate::sched::event::Lost;
 
 /// Pages are listed until they have given this many entries.
@@ -17,7 +17,7 @@ const BATCH_ENTRIES: usize = 256;
 
 /// What all cursors share.
 pub(super) struct Shared {
-    pub(super) layout: PageLayout,
+    pub(super) layout: Layout,
     pub(super) walk: Walk,
     pub(super) scratch: Scratch,
     /// Whether the file has turned out to end inside the data of some CPU.
@@ -37,9 +37,9 @@ pub(super) struct Cursor {
     pub(super) instance: Name,
     pub(super) clock: Clock,
     pub(super) pages: Pages,
-    /// The next few entries, with corrected times.
-    pub(super) entries: Vec<Entry>,
-    /// One for each of those entries that is a notice.
+    /// The entries that are being listed, with corrected times.
+    entries: Vec<Entry>,
+    /// One for each of the listed entries that is a notice.
     pub(super) notices: VecDeque<Notice>,
     /// Where the first page that has not been listed starts, among the pages at hand.
     next_page: usize,
@@ -72,8 +72,15 @@ impl Cursor {
         }
     }
 
-    /// Replaces the entries with the next ones, which are none only at the end. Any error is fatal.
-    pub(super) fn refill(&mut self, input: &mut Bytes<'_>, shared: &mut Shared) -> Result<()> {
+    /// The next few entries, which are none only at the end. They take the memory of `spent`. Any
+    /// error is fatal.
+    pub(super) fn list(
+        &mut self,
+        input: &mut Bytes<'_>,
+        shared: &mut Shared,
+        spent: Vec<Entry>,
+    ) -> Result<Vec<Entry>> {
+        self.entries = spent;
         self.entries.clear();
         while self.entries.is_empty() && !self.has_ended {
             if self.next_page >= self.pages.bytes.len() {
@@ -83,7 +90,7 @@ impl Cursor {
                 self.list_page(input, shared);
             }
         }
-        Ok(())
+        Ok(std::mem::take(&mut self.entries))
     }
 
     fn fetch(&mut self, input: &mut Bytes<'_>, shared: &mut Shared) -> Result<()> {
@@ -115,7 +122,7 @@ impl Cursor {
             (shared.walk)(&self.pages.bytes, place, shared.layout, &mut self.entries);
         if let Some(lost) = lost {
             let time = self.entries.get(first).map_or(time, |entry| entry.time);
-            self.entries.insert(first, notice_at(time));
+            self.entries.insert(first, Entry::notice(time));
             self.notices.push_back(Notice::Lost(lost));
             self.untold.overwritten = 0;
         }
@@ -156,11 +163,7 @@ impl Cursor {
     }
 
     fn add(&mut self, notice: Notice) {
-        self.entries.push(notice_at(self.last_time.unwrap_or(0)));
+        self.entries.push(Entry::notice(self.last_time.unwrap_or(0)));
         self.notices.push_back(notice);
     }
-}
-
-fn notice_at(time: u64) -> Entry {
-    Entry { time, start: 0, len: 0, is_notice: true }
 }

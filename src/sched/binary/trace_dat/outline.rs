@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::compression::{Algorithm, Stored};
 use super::options::Options;
+use super::page::Layout;
 use crate::error::{Error, ErrorKind};
 use crate::name::Name;
 use crate::parse::{Parsed, expected};
@@ -63,6 +64,10 @@ pub(super) struct Text {
 }
 
 impl Outline {
+    pub(super) fn layout(&self) -> Layout {
+        Layout { page: self.page, id_offset: self.tracepoints.id_offset() }
+    }
+
     /// The text, if the file holds nothing else.
     pub(super) fn lone_text(&self) -> Option<&Text> {
         let has_pages = self.buffers.iter().any(|buffer| !buffer.regions.is_empty());

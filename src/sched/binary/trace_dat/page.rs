@@ -34,7 +34,28 @@ pub(super) struct Entry {
     /// Where the record starts in the bytes that were walked.
     pub(super) start: u32,
     pub(super) len: u16,
-    pub(super) is_notice: bool,
+    /// The number of its tracepoint.
+    pub(super) id: u16,
+}
+
+impl Entry {
+    pub(super) fn notice(time: u64) -> Self {
+        Self { time, start: 0, len: 0, id: 0 }
+    }
+
+    /// No record starts where a page does.
+    #[inline]
+    pub(super) fn is_notice(&self) -> bool {
+        self.start == 0
+    }
+}
+
+/// Where things are in a page and in its records.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub(super) page: PageLayout,
+    /// Where a record has the number of its tracepoint.
+    pub(super) id_offset: usize,
 }
 
 /// What a page says besides its events.
@@ -54,7 +75,7 @@ pub(super) struct Flaw {
 }
 
 /// [`walk`] for one byte order.
-pub(super) type Walk = fn(&[u8], Range<usize>, PageLayout, &mut Vec<Entry>) -> Walked;
+pub(super) type Walk = fn(&[u8], Range<usize>, Layout, &mut Vec<Entry>) -> Walked;
 
 pub(super) fn walker(order: Order) -> Walk {
     match order {
@@ -74,7 +95,7 @@ struct Head {
 fn walk<O: ByteOrder>(
     bytes: &[u8],
     place: Range<usize>,
-    layout: PageLayout,
+    Layout { page: layout, id_offset }: Layout,
     entries: &mut Vec<Entry>,
 ) -> Walked {
     let flaw = |at, error| {
@@ -94,7 +115,8 @@ fn walk<O: ByteOrder>(
             Ok((rest, None)) => input = rest,
             Ok((rest, Some(record))) => {
                 let start = (end - rest.len() - record.len()) as u32;
-                entries.push(Entry { time, start, len: record.len() as u16, is_notice: false });
+                let id = record.get(id_offset..id_offset + 2).map_or(0, O::read_u16);
+                entries.push(Entry { time, start, len: record.len() as u16, id });
                 input = rest;
             }
             Err(error) => return Walked { flaw: flaw(end - input.len(), error), ..walked },
@@ -165,7 +187,8 @@ mod tests {
     fn walk_words(commit: u32, words: &[u32]) -> (Vec<Entry>, Walked) {
         let bytes: Vec<u8> =
             [100, 1 << 31, commit].iter().chain(words).flat_map(|it| it.to_le_bytes()).collect();
-        let (mut entries, layout) = (vec![], PageLayout { long: 4, entries: 12 });
+        let (mut entries, layout) =
+            (vec![], Layout { page: PageLayout { long: 4, entries: 12 }, id_offset: 0 });
         let walked = walk::<LittleEndian>(&bytes, 0..256, layout, &mut entries);
         (entries, walked)
     }

@@ -3,6 +3,9 @@
 //! A loop that only merges has no branch that depends on the trace. What the decoding then gets
 //! wrong about the kind of the next event does not hold the merge up.
 
+use std::mem::take;
+use std::ops::Range;
+
 use super::cursor::{Cursor, Shared};
 use super::page::Entry;
 use crate::error::Result;
@@ -19,68 +22,104 @@ pub(super) struct Item {
     pub(super) cursor: usize,
 }
 
+/// The entries that one cursor has listed.
+#[derive(Default)]
+struct Lane {
+    entries: Vec<Entry>,
+    /// How many of them have been merged.
+    merged: usize,
+}
+
 pub(super) struct Queue {
     pub(super) cursors: Vec<Cursor>,
-    /// For each cursor, how many of its entries have been merged.
-    merged: Vec<usize>,
+    lanes: Vec<Lane>,
     merge: Merge,
-    /// The cursors that are to be refilled, once the batch that points into their pages is used up.
-    spent: std::ops::Range<usize>,
-    items: [Item; BATCH],
+    /// The cursors that must take their place in the merge anew. They are refilled only once the
+    /// batch that points into their pages is used up.
+    unplaced: Range<usize>,
+    entries: [Entry; BATCH],
+    /// The cursor of each entry.
+    owners: [u32; BATCH],
     next: usize,
     len: usize,
 }
 
 impl Queue {
     pub(super) fn new(cursors: Vec<Cursor>) -> Self {
-        let item = Item { entry: Entry { time: 0, start: 0, len: 0, is_notice: false }, cursor: 0 };
-        let (merged, spent) = (vec![0; cursors.len()], 0..cursors.len());
-        Self { cursors, merged, merge: Merge::new(), spent, items: [item; BATCH], next: 0, len: 0 }
+        Self {
+            lanes: cursors.iter().map(|_| Lane::default()).collect(),
+            unplaced: 0..cursors.len(),
+            cursors,
+            merge: Merge::new(),
+            entries: [Entry::notice(0); BATCH],
+            owners: [0; BATCH],
+            next: 0,
+            len: 0,
+        }
     }
 
-    /// The items of the batch that have not been taken.
+    /// The entries of the batch that have not been taken.
     #[inline]
-    pub(super) fn waiting(&self) -> &[Item] {
-        &self.items[self.next..self.len]
+    pub(super) fn waiting(&self) -> &[Entry] {
+        &self.entries[self.next..self.len]
     }
 
+    /// Passes over `count` items, or all that are waiting, and says how many that was.
     #[inline]
-    pub(super) fn skip(&mut self, count: usize) {
+    pub(super) fn skip(&mut self, count: usize) -> usize {
+        let count = count.min(self.len - self.next);
         self.next += count;
+        count
     }
 
     /// The next item of the batch.
     #[inline]
     pub(super) fn pop(&mut self) -> Option<Item> {
-        let item = (self.next < self.len).then(|| self.items[self.next % BATCH])?;
+        let index = (self.next < self.len).then_some(self.next % BATCH)?;
         self.next += 1;
-        Some(item)
+        Some(Item { entry: self.entries[index], cursor: self.owners[index] as usize })
     }
 
     /// Makes the next batch. False at the end.
     pub(super) fn refill(&mut self, input: &mut Bytes<'_>, shared: &mut Shared) -> Result<bool> {
-        for slot in &mut self.spent {
-            self.cursors[slot].refill(input, shared)?;
-            self.merged[slot] = 0;
-            match self.cursors[slot].entries.first() {
-                Some(first) => self.merge.set(slot, first.time, 0),
+        for slot in &mut self.unplaced {
+            let (lane, cursor) = (&mut self.lanes[slot], &mut self.cursors[slot]);
+            if lane.merged == lane.entries.len() {
+                *lane = Lane {
+                    entries: cursor.list(input, shared, take(&mut lane.entries))?,
+                    merged: 0,
+                };
+            }
+            match lane.entries.get(lane.merged) {
+                Some(entry) => self.merge.set(slot, entry.time, 0),
                 None => self.merge.clear(slot),
             }
         }
-        let mut len = 0;
-        while len < BATCH
-            && let Some(slot) = self.merge.first()
-        {
-            let (entries, merged) = (&self.cursors[slot].entries, &mut self.merged[slot]);
-            self.items[len] = Item { entry: entries[*merged], cursor: slot };
-            (len, *merged) = (len + 1, *merged + 1);
-            let Some(next) = entries.get(*merged) else {
-                self.spent = slot..slot + 1;
-                break;
-            };
-            self.merge.set(slot, next.time, 0);
+        let len =
+            merge_batch(&mut self.merge, &mut self.lanes, &mut self.entries, &mut self.owners);
+        if let Some(&last) = self.owners[..len].last() {
+            self.unplaced = last as usize..last as usize + 1;
         }
         (self.next, self.len) = (0, len);
         Ok(len > 0)
     }
+}
+
+/// Merges until the batch is full or a lane is used up, and gives the length of the batch.
+#[inline(never)]
+fn merge_batch(
+    merge: &mut Merge,
+    lanes: &mut [Lane],
+    entries: &mut [Entry; BATCH],
+    owners: &mut [u32; BATCH],
+) -> usize {
+    let mut len = 0;
+    merge.run(|slot| {
+        let lane = &mut lanes[slot];
+        let index = lane.merged;
+        (entries[len % BATCH], owners[len % BATCH]) = (lane.entries[index], slot as u32);
+        (len, lane.merged) = (len + 1, index + 1);
+        lane.entries.get(index + 1).filter(|_| len < BATCH).map(|next| next.time)
+    });
+    len
 }

@@ -70,7 +70,7 @@ struct Ordered<O>(Reader, PhantomData<fn() -> O>);
 impl Reader {
     pub(super) fn new(input: &mut Bytes<'_>, outline: Outline, setup: &Setup) -> Result<Self> {
         outline.check().map_err(|kind| input.origin.error(kind))?;
-        let queue = Queue::new(cursors(&outline));
+        let (queue, layout) = (Queue::new(cursors(&outline)), outline.layout());
         let Outline { order, page, tracepoints, kallsyms, printk, options, flaw, .. } = outline;
         let mut warnings = VecDeque::new();
         for text in &outline.texts {
@@ -98,7 +98,7 @@ impl Reader {
         let walk = page::walker(order);
         Ok(Self {
             queue,
-            shared: Shared { layout: page, walk, scratch: Scratch::default(), is_cut: false },
+            shared: Shared { layout, walk, scratch: Scratch::default(), is_cut: false },
             tracepoints,
             names: cmdlines::names(&cmdlines.unwrap_or_default()),
             tables,
@@ -135,24 +135,21 @@ impl Reader {
 
     /// Passes over the waiting items up to the first that may be a switch or an error.
     #[inline]
-    fn pass_over<O: ByteOrder>(&mut self) {
+    fn pass_over(&mut self) {
         if self.stops == 0 {
-            self.stops = self.find_stops::<O>();
+            self.stops = self.find_stops();
         }
-        let count = (self.stops.trailing_zeros() as usize).min(self.queue.waiting().len());
-        self.queue.skip(count);
+        let count = self.queue.skip(self.stops.trailing_zeros() as usize);
         self.line += count as u64;
         self.stops = self.stops.unbounded_shr(count as u32 + 1);
         self.recording = None;
     }
 
     #[inline(never)]
-    fn find_stops<O: ByteOrder>(&self) -> u64 {
-        self.queue.waiting().iter().rev().fold(0, |stops, &Item { entry, cursor }| {
-            let bytes = self.queue.cursors[cursor].pages.bytes.get(entry.start as usize..);
-            let id = self.tracepoints.id_of::<O>(bytes.unwrap_or_default());
-            let least = id.and_then(|id| self.passable_from.get(usize::from(id)));
-            stops << 1 | u64::from(u32::from(entry.len) < *least.unwrap_or(&u32::MAX))
+    fn find_stops(&self) -> u64 {
+        self.queue.waiting().iter().rev().fold(0, |stops, entry| {
+            let least = self.passable_from.get(usize::from(entry.id)).unwrap_or(&u32::MAX);
+            2 * stops + u64::from(u32::from(entry.len) < *least)
         })
     }
 
@@ -182,7 +179,7 @@ impl Reader {
     ) -> Result<()> {
         let (pages, start) = (&self.queue.cursors[cursor].pages, entry.start as usize);
         let record = Raw { from: &pages.bytes[start..], len: entry.len.into() };
-        let id = self.tracepoints.id_of::<O>(record.from).unwrap_or(0);
+        let id = entry.id;
         let Some(tracepoint) = self.tracepoints.get(id) else {
             return Err(input.error_at(pages.offset_of(start), self.tracepoints.unknown(id)));
         };
@@ -193,7 +190,14 @@ impl Reader {
             return Err(input.error_at(pages.offset_of(start), tracepoint.damage(record.len)));
         }
         if wanted == Wanted::All {
-            self.names.apply(event);
+            if let EventKind::Switch(switch) = &event.kind
+                && let Some(stored) = tracepoint.switch_names(record)
+            {
+                self.names.learn_switch(switch, stored);
+                self.names.name(event);
+            } else {
+                self.names.apply(event);
+            }
             if tracepoint.role == Role::Untyped && self.tables.message_ids.contains(&Some(id)) {
                 event.kind = self.tables.message(input, id, &tracepoint.layout, record.bytes())?;
             }
@@ -215,7 +219,7 @@ impl<O: ByteOrder> Decode for Ordered<O> {
         loop {
             match wanted {
                 Wanted::All => reader.stops = 0,
-                Wanted::Switches => reader.pass_over::<O>(),
+                Wanted::Switches => reader.pass_over(),
             }
             let Some(item) = reader.queue.pop() else {
                 if reader.refill(input)? {
@@ -228,7 +232,7 @@ impl<O: ByteOrder> Decode for Ordered<O> {
             if !cursor.instance.is_empty() {
                 event.instance = cursor.instance.clone();
             }
-            if item.entry.is_notice {
+            if item.entry.is_notice() {
                 reader.notice(item.cursor, event)?;
             } else {
                 reader.record::<O>(input, item, wanted, event)?;

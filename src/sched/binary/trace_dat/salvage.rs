@@ -11,7 +11,6 @@ use super::page::{self, Entry};
 use super::section::{Section, Sections};
 use crate::error::Result;
 use crate::sched::binary::decode::Bytes;
-use crate::sched::binary::tracepoint::header::PageLayout;
 
 /// Adds the buffers that `outline` lacks. The first one's section would be at `offset`.
 pub(super) fn add_buffers(
@@ -24,7 +23,7 @@ pub(super) fn add_buffers(
     check_page_size(page_size).map_err(|kind| input.origin.error(kind))?;
     let mut section = sections.at(input, offset, Some(BUFFER)).ok();
     let mut regions: usize = outline.buffers.iter().map(|buffer| buffer.regions.len()).sum();
-    let search = Search { sections, layout: outline.page, page_size };
+    let search = Search { sections, layout: outline.layout(), page_size };
     for stats in outline.options.stats.0.iter().skip(outline.buffers.len() + outline.texts.len()) {
         let (name, clock) = (stats.name.clone(), outline.options.clock.clone().unwrap_or_default());
         let mut buffer = Buffer { name, clock, page_size, ..Buffer::default() };
@@ -54,7 +53,7 @@ pub(super) fn add_buffers(
 /// Finds where the data of a CPU ends. Data that is cut off ends at [`UNBOUNDED`].
 struct Search {
     sections: Sections,
-    layout: PageLayout,
+    layout: page::Layout,
     page_size: usize,
 }
 

@@ -100,6 +100,16 @@ impl Tracepoint {
         self.role == Role::Typed(Typed::Switch)
     }
 
+    /// The bytes from the start of each name in the `record` of a switch, if it has them inline.
+    #[inline]
+    pub(in crate::sched::binary) fn switch_names<'a>(
+        &self,
+        record: Raw<'a>,
+    ) -> Option<[&'a [u8; 16]; 2]> {
+        let [prev_comm, _, _, _, next_comm, ..] = &self.slots;
+        Some([prev_comm.inline_word(record)?, next_comm.inline_word(record)?])
+    }
+
     /// Whether [`decode`](Self::decode) has a use for the kernel's symbols.
     #[inline]
     pub(in crate::sched::binary) fn needs_symbols(&self) -> bool {
@@ -148,11 +158,9 @@ impl Tracepoint {
             return None;
         }
         let Common { pid, flags, preempt_count, known_flags } = &self.common;
-        event.tid = Some(pid.number::<O>(window) as i32);
-        event.flags = Flags::from_bytes(
-            flags.number::<O>(window) as u8 & known_flags,
-            preempt_count.number::<O>(window) as u8,
-        );
+        event.tid = Some(pid.int::<O>(window));
+        event.flags =
+            Flags::from_bytes(flags.byte(window) & known_flags, preempt_count.byte(window));
         match self.role {
             Role::Typed(typed) => {
                 let fields = Fields::<O> { of: self, window, record, symbols, order: PhantomData };
@@ -220,11 +228,11 @@ impl Common {
         /// Real-time kernels that count lazy preemption use this bit to ask for it.
         const LAZY_RESCHED: u8 = 0x80;
         let find = |name: &str| fields.iter().find(|field| field.name == name);
-        let slot = |name| find(name).and_then(Slot::of_number);
+        let byte = |name| find(name).filter(|field| field.size == 1).and_then(Slot::of_number);
         Some(Self {
-            pid: slot("common_pid")?,
-            flags: slot("common_flags")?,
-            preempt_count: slot("common_preempt_count")?,
+            pid: find("common_pid").and_then(Slot::of_number)?,
+            flags: byte("common_flags")?,
+            preempt_count: byte("common_preempt_count")?,
             known_flags: find("common_preempt_lazy_count").map_or(u8::MAX, |_| !LAZY_RESCHED),
         })
     }
@@ -266,6 +274,11 @@ impl<O: ByteOrder> Values for Fields<'_, O> {
     #[inline]
     fn number(&self, key: usize) -> i64 {
         self.of.slots[key].number::<O>(self.window)
+    }
+
+    #[inline]
+    fn int(&self, key: usize) -> i32 {
+        self.of.slots[key].int::<O>(self.window)
     }
 
     #[inline(always)]

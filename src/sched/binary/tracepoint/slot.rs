@@ -79,6 +79,33 @@ impl Slot {
         (at_top.cast_signed() >> (self.unused_bits & 63)) & self.mask.cast_signed()
     }
 
+    /// The low 32 bits of the number, which nearly always has just those.
+    #[inline]
+    pub(super) fn int<O: ByteOrder>(&self, window: &[u8; SLACK]) -> i32 {
+        if self.unused_bits == 32 {
+            O::read_i32(&window[usize::from(self.offset)..])
+        } else {
+            self.odd_int::<O>(window)
+        }
+    }
+
+    #[cold]
+    fn odd_int<O: ByteOrder>(&self, window: &[u8; SLACK]) -> i32 {
+        self.number::<O>(window) as i32
+    }
+
+    /// The number in a field of one byte.
+    #[inline]
+    pub(super) fn byte(&self, window: &[u8; SLACK]) -> u8 {
+        window[usize::from(self.offset)]
+    }
+
+    /// The bytes from the start of text that is stored in the field itself.
+    #[inline]
+    pub(super) fn inline_word<'a>(&self, record: Raw<'a>) -> Option<&'a [u8; WORD]> {
+        record.from.get(usize::from(self.offset)..).filter(|_| self.inline_len > 0)?.first_chunk()
+    }
+
     /// The text up to its NUL, or `None` if it lies outside the record.
     #[inline(always)]
     pub(super) fn text<O: ByteOrder, const N: usize>(

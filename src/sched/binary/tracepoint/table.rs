@@ -65,6 +65,12 @@ impl Tracepoints {
         Some(O::read_u16(record.get(self.type_offset..)?.first_chunk::<2>()?))
     }
 
+    /// Where a record has that number, in two bytes.
+    #[cfg(feature = "trace-dat")]
+    pub(in crate::sched::binary) fn id_offset(&self) -> usize {
+        self.type_offset
+    }
+
     /// The tracepoint with this number, if the file has a sound format for it.
     #[inline]
     pub(in crate::sched::binary) fn get(&self, id: u16) -> Option<&Tracepoint> {
