@@ -17,7 +17,7 @@ pub(super) struct Merge {
 
 impl Merge {
     pub(super) fn new() -> Self {
-        Self { tree: vec![VACANT; 4] }
+        Self { tree: vec![VACANT; 2] }
     }
 
     /// The slot whose event comes next, or `None` if all are empty.
@@ -83,16 +83,16 @@ impl Merge {
 /// Puts `key` in `slot`, and gives the new root.
 #[inline]
 fn replay(tree: &mut [u128], slot: usize, mut key: u128) -> u128 {
-    let mut node = tree.len() / 2 + slot;
-    tree[node] = key;
-    loop {
-        key = key.min(tree[node ^ 1]);
+    // The length is a power of two, so the mask changes no index. It only spares their checks.
+    let Some(mask) = tree.len().checked_sub(1) else { return key };
+    let (tree, mut node) = (&mut tree[..=mask], mask / 2 + 1 + slot);
+    while node > 1 {
+        tree[node & mask] = key;
+        key = key.min(tree[(node ^ 1) & mask]);
         node /= 2;
-        tree[node] = key;
-        if node <= 1 {
-            return key;
-        }
     }
+    tree[1 & mask] = key;
+    key
 }
 
 #[cfg(test)]

@@ -70,21 +70,18 @@ impl TaskNames {
     }
 
     /// Names the task in the header of `event`, and learns the names that the event changes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn apply(&mut self, event: &mut Event) {
-        match (&event.kind, event.tid) {
-            (EventKind::Switch(switch), Some(_)) => self.apply_switch(switch),
-            (kind @ (EventKind::TaskRename(_) | EventKind::ProcessFork(_)), Some(tid)) => {
-                event.comm = self.apply_change(tid, kind);
-                return;
+        match event.kind {
+            EventKind::Switch(_) | EventKind::TaskRename(_) | EventKind::ProcessFork(_) => {
+                self.apply_naming(event)
             }
-            _ => {}
+            _ => self.name(event),
         }
-        self.name(event);
     }
 
     /// Names the task in the header of `event`, and learns nothing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn name(&self, event: &mut Event) {
         event.comm = self.get(event.tid.unwrap_or(-1));
     }
@@ -98,9 +95,16 @@ impl TaskNames {
     }
 
     #[inline(never)]
-    fn apply_switch(&mut self, switch: &SchedSwitch) {
-        self.set(switch.prev_pid, &switch.prev_comm);
-        self.set(switch.next_pid, &switch.next_comm);
+    fn apply_naming(&mut self, event: &mut Event) {
+        event.comm = match (&event.kind, event.tid) {
+            (EventKind::Switch(switch), Some(tid)) => {
+                self.set(switch.prev_pid, &switch.prev_comm);
+                self.set(switch.next_pid, &switch.next_comm);
+                self.get(tid)
+            }
+            (kind, Some(tid)) => self.apply_change(tid, kind),
+            (_, None) => Name::default(),
+        };
     }
 
     /// Learns from a fork or a renaming that thread `tid` makes, and gives its name until then.

@@ -35,6 +35,8 @@ pub(super) enum Notice {
 pub(super) struct Cursor {
     pub(super) cpu: u32,
     pub(super) instance: Name,
+    /// Whether that is not empty, which is quicker to ask for each event.
+    pub(super) has_instance: bool,
     pub(super) clock: Clock,
     pub(super) pages: Pages,
     /// The entries that are being listed, with corrected times.
@@ -60,6 +62,7 @@ impl Cursor {
         let (entries, notices) = Default::default();
         Self {
             cpu,
+            has_instance: !instance.is_empty(),
             instance,
             clock,
             pages,

@@ -11,6 +11,7 @@ use super::page::Entry;
 use crate::error::Result;
 use crate::sched::binary::decode::Bytes;
 use crate::sched::binary::merge::Merge;
+use crate::sched::binary::tracepoint::Raw;
 
 /// The entries of one batch. A set of them is the bits of a `u64`.
 const BATCH: usize = u64::BITS as usize;
@@ -64,20 +65,31 @@ impl Queue {
         &self.entries[self.next..self.len]
     }
 
-    /// Passes over `count` items, or all that are waiting, and says how many that was.
     #[inline]
-    pub(super) fn skip(&mut self, count: usize) -> usize {
-        let count = count.min(self.len - self.next);
-        self.next += count;
-        count
+    pub(super) fn is_used_up(&self) -> bool {
+        self.next == self.len
     }
 
-    /// The next item of the batch.
+    /// Takes `count` of the waiting items.
     #[inline]
-    pub(super) fn pop(&mut self) -> Option<Item> {
-        let index = (self.next < self.len).then_some(self.next % BATCH)?;
-        self.next += 1;
-        Some(Item { entry: self.entries[index], cursor: self.owners[index] as usize })
+    pub(super) fn skip(&mut self, count: usize) {
+        self.next += count;
+    }
+
+    /// The first of the waiting items, of which there must be one.
+    #[inline]
+    pub(super) fn first(&self) -> Item {
+        let index = self.next % BATCH;
+        Item { entry: self.entries[index], cursor: self.owners[index] as usize }
+    }
+
+    /// The record of an item of this batch. That of a notice is empty.
+    #[inline]
+    pub(super) fn record(&self, Item { entry, cursor }: Item) -> Raw<'_> {
+        Raw {
+            from: &self.cursors[cursor].pages.bytes[entry.start as usize..],
+            len: entry.len.into(),
+        }
     }
 
     /// Makes the next batch. False at the end.

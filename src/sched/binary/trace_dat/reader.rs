@@ -22,7 +22,7 @@ use crate::sched::binary::names::TaskNames;
 use crate::sched::binary::order::Order;
 use crate::sched::binary::symbols::KernelSymbols;
 use crate::sched::binary::tracepoint::header::PageLayout;
-use crate::sched::binary::tracepoint::{Layout, Raw, Role, Tracepoints};
+use crate::sched::binary::tracepoint::{Layout, Role, Tracepoints};
 use crate::sched::event::{Event, EventKind, OtherEvent, Record, Recording, Schema, Wanted};
 
 /// The bytes of pages that all CPUs hold together, unless one page for each is more.
@@ -115,6 +115,87 @@ impl Reader {
         Box::new(Ordered::<O>(self, PhantomData))
     }
 
+    /// Reads the next item, whatever it is. For a stream of switches it does no more than check it.
+    #[inline(never)]
+    fn read_any<O: ByteOrder>(
+        &mut self,
+        input: &mut Bytes<'_>,
+        wanted: Wanted,
+        event: &mut Event,
+    ) -> Result<bool> {
+        if self.queue.is_used_up() && !self.refill(input)? {
+            return Ok(false);
+        }
+        let item = self.queue.first();
+        self.queue.skip(1);
+        self.stops = 0;
+        self.locate(item, event);
+        if item.entry.is_notice() {
+            self.notice(item.cursor, event)?;
+        } else {
+            self.record::<O>(input, item, wanted, event)?;
+        }
+        self.line += 1;
+        (event.line, event.tgid, event.period) = (self.line, None, None);
+        event.recording = self.recording.take();
+        Ok(true)
+    }
+
+    /// Reads the next switch, and of `event` sets only what a `SwitchEvent` holds.
+    #[inline(never)]
+    fn read_switch<O: ByteOrder>(
+        &mut self,
+        input: &mut Bytes<'_>,
+        event: &mut Event,
+    ) -> Result<bool> {
+        self.recording = None;
+        if !self.find_stop(input)? {
+            return Ok(false);
+        }
+        let item = self.queue.first();
+        let tracepoint = self.tracepoints.get(item.entry.id).filter(|it| it.is_switch());
+        if tracepoint.and_then(|it| it.decode_switch::<O>(self.queue.record(item), event)).is_none()
+        {
+            return self.read_switch_slowly::<O>(input, event);
+        }
+        self.queue.skip(1);
+        self.line += 1;
+        event.line = self.line;
+        self.locate(item, event);
+        Ok(true)
+    }
+
+    /// As `read_switch`, from an item that may be anything.
+    #[inline(never)]
+    fn read_switch_slowly<O: ByteOrder>(
+        &mut self,
+        input: &mut Bytes<'_>,
+        event: &mut Event,
+    ) -> Result<bool> {
+        loop {
+            let stops = self.stops;
+            self.read_any::<O>(input, Wanted::Switches, event)?;
+            self.stops = stops;
+            if matches!(event.kind, EventKind::Switch(_)) {
+                return Ok(true);
+            }
+            event.clear();
+            if !self.find_stop(input)? {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// Sets the fields of `event` that its cursor gives.
+    #[inline]
+    fn locate(&self, item: Item, event: &mut Event) {
+        let cursor = &self.queue.cursors[item.cursor];
+        (event.time, event.cpu) = (Some(cursor.clock.stamp(item.entry.time)), Some(cursor.cpu));
+        if cursor.has_instance {
+            event.instance = cursor.instance.clone();
+        }
+    }
+
     /// Merges the next batch. False at the end.
     #[inline(never)]
     fn refill(&mut self, input: &mut Bytes<'_>) -> Result<bool> {
@@ -133,24 +214,37 @@ impl Reader {
         }
     }
 
-    /// Passes over the waiting items up to the first that may be a switch or an error.
+    /// Passes over the items before the next that may be a switch or an error. False at the end.
     #[inline]
-    fn pass_over(&mut self) {
-        if self.stops == 0 {
-            self.stops = self.find_stops();
+    fn find_stop(&mut self, input: &mut Bytes<'_>) -> Result<bool> {
+        if self.stops == 0 && !self.find_stops(input)? {
+            return Ok(false);
         }
-        let count = self.queue.skip(self.stops.trailing_zeros() as usize);
-        self.line += count as u64;
-        self.stops = self.stops.unbounded_shr(count as u32 + 1);
-        self.recording = None;
+        let count = self.stops.trailing_zeros();
+        self.queue.skip(count as usize);
+        self.line += u64::from(count);
+        self.stops = self.stops >> count >> 1;
+        Ok(true)
     }
 
+    /// Moves on to a batch that has stops. False at the end.
     #[inline(never)]
-    fn find_stops(&self) -> u64 {
-        self.queue.waiting().iter().rev().fold(0, |stops, entry| {
-            let least = self.passable_from.get(usize::from(entry.id)).unwrap_or(&u32::MAX);
-            2 * stops + u64::from(u32::from(entry.len) < *least)
-        })
+    fn find_stops(&mut self, input: &mut Bytes<'_>) -> Result<bool> {
+        loop {
+            let waiting = self.queue.waiting();
+            self.stops = waiting.iter().rev().fold(0, |stops, entry| {
+                let least = self.passable_from.get(usize::from(entry.id)).unwrap_or(&u32::MAX);
+                2 * stops + u64::from(u32::from(entry.len) < *least)
+            });
+            if self.stops != 0 {
+                return Ok(true);
+            }
+            self.line += waiting.len() as u64;
+            self.queue.skip(waiting.len());
+            if !self.refill(input)? {
+                return Ok(false);
+            }
+        }
     }
 
     /// Sets the fields of `event` that a notice gives, or else gives its error.
@@ -173,21 +267,20 @@ impl Reader {
     fn record<O: ByteOrder>(
         &mut self,
         input: &mut Bytes<'_>,
-        Item { entry, cursor }: Item,
+        item: Item,
         wanted: Wanted,
         event: &mut Event,
     ) -> Result<()> {
-        let (pages, start) = (&self.queue.cursors[cursor].pages, entry.start as usize);
-        let record = Raw { from: &pages.bytes[start..], len: entry.len.into() };
-        let id = entry.id;
+        let (record, id) = (self.queue.record(item), item.entry.id);
+        let offset = || self.queue.cursors[item.cursor].pages.offset_of(item.entry.start as usize);
         let Some(tracepoint) = self.tracepoints.get(id) else {
-            return Err(input.error_at(pages.offset_of(start), self.tracepoints.unknown(id)));
+            return Err(input.error_at(offset(), self.tracepoints.unknown(id)));
         };
         if tracepoint.needs_symbols() && wanted == Wanted::All {
             self.tables.symbols(input)?;
         }
         if tracepoint.decode::<O>(record, self.tables.symbols.as_ref(), event).is_none() {
-            return Err(input.error_at(pages.offset_of(start), tracepoint.damage(record.len)));
+            return Err(input.error_at(offset(), tracepoint.damage(record.len)));
         }
         if wanted == Wanted::All {
             if let EventKind::Switch(switch) = &event.kind
@@ -215,35 +308,9 @@ impl Reader {
 
 impl<O: ByteOrder> Decode for Ordered<O> {
     fn read(&mut self, input: &mut Bytes<'_>, wanted: Wanted, event: &mut Event) -> Result<bool> {
-        let reader = &mut self.0;
-        loop {
-            match wanted {
-                Wanted::All => reader.stops = 0,
-                Wanted::Switches => reader.pass_over(),
-            }
-            let Some(item) = reader.queue.pop() else {
-                if reader.refill(input)? {
-                    continue;
-                }
-                return Ok(false);
-            };
-            let cursor = &reader.queue.cursors[item.cursor];
-            (event.time, event.cpu) = (Some(cursor.clock.stamp(item.entry.time)), Some(cursor.cpu));
-            if !cursor.instance.is_empty() {
-                event.instance = cursor.instance.clone();
-            }
-            if item.entry.is_notice() {
-                reader.notice(item.cursor, event)?;
-            } else {
-                reader.record::<O>(input, item, wanted, event)?;
-            }
-            reader.line += 1;
-            if wanted == Wanted::All || matches!(event.kind, EventKind::Switch(_)) {
-                (event.line, event.tgid, event.period) = (reader.line, None, None);
-                event.recording = reader.recording.take();
-                return Ok(true);
-            }
-            event.clear();
+        match wanted {
+            Wanted::All => self.0.read_any::<O>(input, wanted, event),
+            Wanted::Switches => self.0.read_switch::<O>(input, event),
         }
     }
 }

@@ -175,6 +175,19 @@ impl Tracepoint {
         }
     }
 
+    /// Sets only the `kind` of `event`, from the record of a switch. It is `None` if that takes
+    /// [`decode`](Self::decode): the record is damaged, or near the end of its buffer.
+    #[inline]
+    pub(in crate::sched::binary) fn decode_switch<O: ByteOrder>(
+        &self,
+        record: Raw<'_>,
+        event: &mut Event,
+    ) -> Option<()> {
+        let window = record.from.first_chunk().filter(|_| self.fits(record.len))?;
+        let fields = Fields::<O> { of: self, window, record, symbols: None, order: PhantomData };
+        Typed::Switch.store(&fields, &mut event.kind)
+    }
+
     #[inline(never)]
     fn store_untyped(&self, record: Raw<'_>, event: &mut Event) -> Option<()> {
         let (layout, bytes) = (&self.layout, record.bytes());
