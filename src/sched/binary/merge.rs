@@ -59,6 +59,7 @@ impl Merge {
     /// Hands the slot whose event comes next to `step`, which gives the time of the event after
     /// that in the same slot. It goes on until `step` gives none, which leaves that slot as it was.
     #[inline]
+    #[cfg_attr(not(feature = "trace-dat"), allow(dead_code, reason = "trace.dat uses it"))]
     pub(super) fn run(&mut self, mut step: impl FnMut(usize) -> Option<u64>) {
         let tree = &mut self.tree[..];
         let mut root = tree[1];
@@ -88,7 +89,8 @@ fn replay(tree: &mut [u128], slot: usize, mut key: u128) -> u128 {
     let (tree, mut node) = (&mut tree[..=mask], mask / 2 + 1 + slot);
     while node > 1 {
         tree[node & mask] = key;
-        key = key.min(tree[(node ^ 1) & mask]);
+        let rival = tree[(node ^ 1) & mask];
+        key = std::hint::select_unpredictable(rival < key, rival, key);
         node /= 2;
     }
     tree[1 & mask] = key;

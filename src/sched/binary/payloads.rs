@@ -89,7 +89,10 @@ macro_rules! define_typed {
             pub(super) fn store(self, values: &impl Values, kind: &mut EventKind) -> Option<()> {
                 match self {
                     $(Self::$variant => {
-                        kind.set_with(|| $payload::from_values(values).map(EventKind::$variant))
+                        kind.set_with(
+                            #[inline(always)]
+                            || $payload::from_values(values).map(EventKind::$variant),
+                        )
                     })*
                 }
             }

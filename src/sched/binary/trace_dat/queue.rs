@@ -1,7 +1,7 @@
 //! The entries of all cursors in order of time, merged a batch at a time.
 //!
-//! A loop that only merges has no branch that depends on the trace. What the decoding then gets
-//! wrong about the kind of the next event does not hold the merge up.
+//! The processor often guesses wrongly what kind of event comes next. In a loop of its own, the merge
+//! does not wait for those guesses, and a stream of switches can pass over many entries at once.
 
 use std::mem::take;
 use std::ops::Range;

@@ -102,6 +102,7 @@ impl Tracepoint {
 
     /// The bytes from the start of each name in the `record` of a switch, if it has them inline.
     #[inline]
+    #[cfg_attr(not(feature = "trace-dat"), allow(dead_code, reason = "trace.dat uses it"))]
     pub(in crate::sched::binary) fn switch_names<'a>(
         &self,
         record: Raw<'a>,
@@ -123,6 +124,7 @@ impl Tracepoint {
     }
 
     /// The length from which every record is sound, unless that depends on what it holds.
+    #[cfg_attr(not(feature = "trace-dat"), allow(dead_code, reason = "trace.dat uses it"))]
     pub(in crate::sched::binary) fn sound_from(&self) -> Option<usize> {
         let is_inline = |field: &Declaration| field.storage == Storage::Inline;
         self.layout.fields.iter().all(is_inline).then_some(self.min_len)
@@ -178,6 +180,7 @@ impl Tracepoint {
     /// Sets only the `kind` of `event`, from the record of a switch. It is `None` if that takes
     /// [`decode`](Self::decode): the record is damaged, or near the end of its buffer.
     #[inline]
+    #[cfg_attr(not(feature = "trace-dat"), allow(dead_code, reason = "trace.dat uses it"))]
     pub(in crate::sched::binary) fn decode_switch<O: ByteOrder>(
         &self,
         record: Raw<'_>,
