@@ -144,7 +144,7 @@ impl Conversion<'_> {
         }
         let address = from.number(from.machine.long)?;
         let is_code = kind.is_some_and(|kind| b"SsFf".contains(&kind));
-        let frame = is_code.then(|| from.machine.symbols.frame(address)).unwrap_or_default();
+        let frame = if is_code { from.machine.symbols.frame(address) } else { Default::default() };
         let text = match (frame.symbol, frame.offset, kind) {
             (Some(symbol), Some(offset), Some(b'S' | b'F')) => format!("{symbol}+{offset:#x}"),
             (Some(symbol), ..) => symbol.to_string(),

@@ -59,6 +59,10 @@ struct Search {
 
 const UNBOUNDED: u64 = 1 << 62;
 
+/// The count of a CPU may be a little too high if the recorder was still reading when it was taken.
+/// One in this many events may then be missing from the pages.
+const MISCOUNTED_SHARE: u64 = 16;
+
 impl Search {
     fn end_of_chunks(&self, input: &mut Bytes<'_>, start: u64) -> Option<u64> {
         let mut chunks = Chunks::new(start..UNBOUNDED, self.sections.order);
@@ -70,17 +74,18 @@ impl Search {
         Some(chunks.rest.start)
     }
 
-    /// Nothing marks the last page of a CPU, so the pages must hold just the `events` that it had.
+    /// Nothing marks the last page of a CPU, so the pages must hold about the `events` that it had.
     fn end_of_pages(&self, input: &mut Bytes<'_>, mut offset: u64, mut events: u64) -> Option<u64> {
         let walk = page::walker(self.sections.order);
         let (mut page, mut entries, mut latest) = (vec![0; self.page_size], Vec::<Entry>::new(), 0);
+        let tolerance = events / MISCOUNTED_SHARE;
         while events > 0 {
             let len = input.read_at(offset, &mut page).ok()?;
             entries.clear();
             let walked = walk(&page[..len], 0..self.page_size, self.layout, &mut entries);
             // Time that goes back is the sign of another CPU.
             if entries.first().is_some_and(|first| first.time < latest) {
-                return None;
+                return (events <= tolerance).then_some(offset);
             } else if len < self.page_size {
                 return Some(UNBOUNDED);
             } else if walked.flaw.is_some() {
