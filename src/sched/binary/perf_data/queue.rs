@@ -1,0 +1,200 @@
+//! The runs that have been scanned and not yet delivered, merged by time.
+
+use byteorder::ByteOrder;
+
+use super::attributes::Attributes;
+use super::pieces::Stretch;
+use super::records::{HEADER_BYTES, Header, Record};
+use super::run::{Run, Storage};
+use crate::error::{ErrorKind, Result};
+use crate::sched::binary::decode::Bytes;
+use crate::sched::binary::merge::Merge;
+
+/// The most that is held of records that cannot be read again.
+const MAX_HELD_BYTES: usize = 256 << 20;
+const MAX_RUNS: usize = 1 << 16;
+
+/// While less than this is held, a file's records are kept too, so small rounds are read only once.
+const KEPT_BYTES: usize = 1 << 20;
+
+/// What the buffers of the runs in files share, and the least and most that one gets.
+const SHARED_BYTES: usize = 4 << 20;
+const MIN_BUFFER_BYTES: usize = 256;
+const MAX_BUFFER_BYTES: usize = 64 << 10;
+
+pub(super) struct Queue {
+    /// By their slots in the merge.
+    runs: Vec<Run>,
+    vacant: Vec<usize>,
+    merge: Merge,
+    /// The capacity of all the buffers.
+    held: usize,
+    next_rank: u32,
+    /// The earliest time that has been pushed since this was last reset, if it is not 0.
+    pub(super) earliest: u64,
+}
+
+/// What one file has put into the queue.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Feed {
+    pub(super) member: usize,
+    /// The greatest time so far.
+    pub(super) latest: u64,
+    /// The slot of its last run, which may have ended since.
+    slot: usize,
+}
+
+impl Queue {
+    pub(super) fn new() -> Self {
+        let merge = Merge::new();
+        Self { runs: vec![], vacant: vec![], merge, held: 0, next_rank: 0, earliest: u64::MAX }
+    }
+
+    /// Adds `stretch`, which is at `offset` in the file of `feed`.
+    pub(super) fn push(
+        &mut self,
+        feed: &mut Feed,
+        stretch: Stretch,
+        storage: Storage,
+        offset: u64,
+    ) {
+        let len = stretch.bytes.len();
+        let has_room = |run: &Run| run.buffer.len() + len <= MAX_BUFFER_BYTES;
+        let continues = self.runs.get(feed.slot).is_some_and(|run| {
+            (run.member, run.storage) == (feed.member, storage)
+                && run.leads_to(stretch, offset)
+                && (storage == Storage::File || has_room(run))
+        });
+        if !continues {
+            let (rank, member) = (self.next_rank, feed.member);
+            feed.slot = self.insert(Run { rank, member, storage, base: offset, ..Run::default() });
+            self.merge.set(feed.slot, stretch.first, rank);
+            self.next_rank = rank.wrapping_add(1);
+        }
+        let run = &mut self.runs[feed.slot];
+        if storage != Storage::File || (run.unread == 0 && self.held + len <= KEPT_BYTES) {
+            self.held -= run.buffer.capacity();
+            run.buffer.extend_from_slice(stretch.bytes);
+            self.held += run.buffer.capacity();
+        } else {
+            run.unread += len as u64;
+        }
+        (run.last, feed.latest) = (stretch.last, feed.latest.max(stretch.last));
+        if stretch.first != 0 {
+            self.earliest = self.earliest.min(stretch.first);
+        }
+    }
+
+    fn insert(&mut self, run: Run) -> usize {
+        let slot = self.vacant.pop().unwrap_or(self.runs.len());
+        match self.runs.get_mut(slot) {
+            Some(place) => *place = run,
+            None => self.runs.push(run),
+        }
+        slot
+    }
+
+    fn len(&self) -> usize {
+        self.runs.len() - self.vacant.len()
+    }
+
+    /// The limit that has been reached, if any.
+    pub(super) fn limit_reached(&self) -> Option<ErrorKind> {
+        if self.held >= MAX_HELD_BYTES {
+            Some(ErrorKind::limit(
+                MAX_HELD_BYTES,
+                "bytes waiting to be sorted: some events come late",
+            ))
+        } else if self.len() >= MAX_RUNS {
+            Some(ErrorKind::limit(MAX_RUNS, "runs waiting to be sorted: some events come late"))
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn first_time(&self) -> Option<u64> {
+        self.merge.first_time()
+    }
+
+    /// The slot of the run whose record is next, if that is before the time `until`.
+    #[inline]
+    pub(super) fn first_before(&self, until: u64) -> Option<usize> {
+        self.merge.first().filter(|_| self.merge.first_time().is_some_and(|time| time < until))
+    }
+
+    #[inline]
+    pub(super) fn run(&self, slot: usize) -> &Run {
+        &self.runs[slot]
+    }
+
+    /// Takes the next record of the run in `slot`, unless the run must first be [loaded](Self::load).
+    #[inline]
+    pub(super) fn take<O: ByteOrder>(
+        &mut self,
+        slot: usize,
+        attributes: &Attributes,
+    ) -> Option<Record<'_>> {
+        let run = self.runs.get_mut(slot).filter(|run| run.is_ready)?;
+        let held = &run.buffer[run.used..];
+        let record = Record::first::<O>(held)?;
+        run.used += record.header.len();
+        match Record::first::<O>(&held[record.header.len()..]) {
+            Some(next) => self.merge.set(slot, attributes.time_of::<O>(next), run.rank),
+            // The run stays first in the merge, so it is loaded before any other is taken from.
+            None => run.is_ready = false,
+        }
+        Some(record)
+    }
+
+    /// Makes the run in `slot` ready, or else removes it. `input` is its file.
+    pub(super) fn load<O: ByteOrder>(
+        &mut self,
+        slot: usize,
+        input: &mut Bytes<'_>,
+        attributes: &Attributes,
+    ) -> Result<()> {
+        let share = (SHARED_BYTES / self.len()).clamp(MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
+        let run = &mut self.runs[slot];
+        self.held -= run.buffer.capacity();
+        let time = next_time::<O>(run, input, share, attributes);
+        if let Ok(Some(time)) = time {
+            run.is_ready = true;
+            self.merge.set(slot, time, run.rank);
+            // Many runs of long records could outgrow their shares.
+            let is_waiting = self.merge.first() != Some(slot) && run.storage == Storage::File;
+            if is_waiting && self.held > 2 * SHARED_BYTES && run.buffer.capacity() > share {
+                run.unload();
+            }
+            self.held += run.buffer.capacity();
+        } else {
+            *run = Run::default();
+            self.merge.clear(slot);
+            self.vacant.push(slot);
+        }
+        time.map(drop)
+    }
+}
+
+/// Reads until the next record of `run` is whole, and gives its time. `None` if the run has ended.
+fn next_time<O: ByteOrder>(
+    run: &mut Run,
+    input: &mut Bytes<'_>,
+    share: usize,
+    attributes: &Attributes,
+) -> Result<Option<u64>> {
+    loop {
+        let held = run.held();
+        if let Some(record) = Record::first::<O>(held) {
+            return Ok(Some(attributes.time_of::<O>(record)));
+        }
+        let needed = Header::parse::<O>(held).map_or(HEADER_BYTES, |(_, header)| header.len());
+        if held.is_empty() && run.unread == 0 {
+            return Ok(None);
+        } else if needed <= held.len() || run.unread == 0 {
+            let kind =
+                ErrorKind::syntax("the record that was here before", "a file that has changed");
+            return Err(input.error_at(run.offset(0), kind));
+        }
+        run.refill(input, needed.max(share))?;
+    }
+}
