@@ -28,6 +28,8 @@ mod live;
 mod mpi;
 #[cfg(feature = "analysis")]
 mod partial;
+#[cfg(all(feature = "perf-data", feature = "zstd"))]
+mod perf_data;
 #[cfg(feature = "perfetto")]
 mod perfetto;
 mod profile;

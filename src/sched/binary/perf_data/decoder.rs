@@ -34,7 +34,6 @@ impl Decoder {
         Self { description, sorter, events: Events::new(setup), items: 0, has_given_any: false }
     }
 
-    #[inline(never)]
     fn read_in<O: ByteOrder>(
         &mut self,
         input: &mut Bytes<'_>,

@@ -48,10 +48,9 @@ impl Events {
     ) -> Made<()> {
         let attribute = description.attributes.of_sample::<O>(body).ok_or_else(unknown_id)?;
         let (_, sample) = attribute.layout.sample::<O>(body).map_err(|it| refusal(it, body))?;
-        let words = &attribute.layout.words;
-        let stamp = words.stamp::<O>(body);
+        let stamp = sample.stamp;
         (event.time, event.cpu) = (stamp.time.map(Timestamp::Nanos), stamp.cpu);
-        event.period = words.period.read::<O>(body).or(attribute.period);
+        event.period = sample.period.or(attribute.period);
         if let Some(id) = attribute.format() {
             let formats = description.tracepoints.as_ref().ok_or_else(no_formats)?;
             let tracepoint = formats.get(id).ok_or_else(|| formats.unknown(id))?;
@@ -61,7 +60,7 @@ impl Events {
             decoded.ok_or_else(|| tracepoint.damage(raw.len))?;
             self.tasks.name_tracepoint(stamp.task, event);
         } else {
-            let ip = words.ip.read::<O>(body).filter(|_| sample.chain.is_empty());
+            let ip = attribute.layout.words.ip.read::<O>(body).filter(|_| sample.chain.is_empty());
             self.plain_sample(attribute, stamp.task, ip, header.domain(), event);
         }
         if !sample.chain.is_empty() && wanted == Wanted::All {

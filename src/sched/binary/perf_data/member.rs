@@ -7,7 +7,7 @@ use super::compression::{self, Inflater};
 use super::description::{Description, whole};
 use super::pieces::{self, Piece};
 use super::queue::{Feed, Queue};
-use super::records::{Header, Record, kind};
+use super::records::{HEADER_BYTES, Header, Record, kind};
 use super::run::Storage;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Input, MAX_ITEM_BYTES, Raw};
@@ -216,7 +216,7 @@ impl Scan {
         description: &mut Description,
     ) -> Result<Scanned> {
         let (offset, order) = (input.offset(), description.order);
-        let body = &input.held()[super::records::HEADER_BYTES..header.len()];
+        let body = &input.held()[HEADER_BYTES..header.len()];
         let noted = match header.kind {
             kind::TRACING_DATA | kind::SIMPLEPERF_TRACING_DATA => {
                 let len = whole(body, |it| order.number::<u32>(it));

@@ -44,7 +44,7 @@ pub(super) struct Words {
     task: Place,
     pub(super) time: Place,
     cpu: Place,
-    pub(super) period: Place,
+    period: Place,
 }
 
 /// A process and a thread, as perf's own PID namespace numbers them. Either is -1 once it is gone.
@@ -70,8 +70,10 @@ pub(super) struct Layout {
     read_format: u64,
 }
 
-/// The parts of a sample that vary in length. Those that it lacks are empty.
+/// A sample. The parts that it lacks are empty.
 pub(super) struct Sample<'a> {
+    pub(super) stamp: Stamp,
+    pub(super) period: Option<u64>,
     pub(super) chain: &'a [u8],
     /// The record of a tracepoint.
     pub(super) raw: &'a [u8],
@@ -81,6 +83,13 @@ pub(super) struct Sample<'a> {
 
 impl Place {
     pub(super) const ABSENT: Self = Self(u32::MAX / 2);
+
+    const fn of(field: u64, fields: &[u64], sample_type: u64) -> Self {
+        match sample_type & field {
+            0 => Self::ABSENT,
+            _ => Self(bytes_before(field, fields, sample_type) as u32),
+        }
+    }
 
     #[inline]
     fn bytes(self, words: &[u8]) -> Option<&[u8]> {
@@ -94,20 +103,16 @@ impl Place {
 }
 
 impl Words {
-    fn new(fields: &[u64], sample_type: u64) -> Self {
-        let present = || fields.iter().filter(|&field| sample_type & field != 0);
-        let place = |wanted| {
-            let index = present().position(|&field| field == wanted);
-            index.map_or(Place::ABSENT, |index| Place((index * WORD) as u32))
-        };
+    const fn new(fields: &[u64], sample_type: u64) -> Self {
+        let id = if sample_type & IDENTIFIER == 0 { ID } else { IDENTIFIER };
         Self {
-            len: present().count() * WORD,
-            id: place(if sample_type & IDENTIFIER == 0 { ID } else { IDENTIFIER }),
-            ip: place(IP),
-            task: place(TID),
-            time: place(TIME),
-            cpu: place(CPU),
-            period: place(PERIOD),
+            len: bytes_before(0, fields, sample_type),
+            id: Place::of(id, fields, sample_type),
+            ip: Place::of(IP, fields, sample_type),
+            task: Place::of(TID, fields, sample_type),
+            time: Place::of(TIME, fields, sample_type),
+            cpu: Place::of(CPU, fields, sample_type),
+            period: Place::of(PERIOD, fields, sample_type),
         }
     }
 
@@ -131,6 +136,17 @@ impl Words {
     }
 }
 
+/// The bytes of those `fields` that `sample_type` has, up to `wanted` or else to the last.
+const fn bytes_before(wanted: u64, fields: &[u64], sample_type: u64) -> usize {
+    match fields {
+        [field, rest @ ..] if *field != wanted => {
+            bytes_before(wanted, rest, sample_type)
+                + if sample_type & *field == 0 { 0 } else { WORD }
+        }
+        _ => 0,
+    }
+}
+
 /// Whether `time` was read from a clock. The records that perf makes up have 0 or all ones.
 #[inline]
 pub(super) fn is_a_time(time: u64) -> bool {
@@ -138,7 +154,7 @@ pub(super) fn is_a_time(time: u64) -> bool {
 }
 
 impl Layout {
-    pub(super) fn new(sample_type: u64, read_format: u64) -> Self {
+    pub(super) const fn new(sample_type: u64, read_format: u64) -> Self {
         Self { words: Words::new(SAMPLE_WORDS, sample_type), sample_type, read_format }
     }
 
@@ -152,11 +168,23 @@ impl Layout {
     }
 
     /// The body of a sample: its words, any counters, any call chain and any raw record.
-    #[inline]
+    #[inline(always)]
     pub(super) fn sample<'a, O: ByteOrder>(&self, body: &'a [u8]) -> Parsed<'a, Sample<'a>> {
+        /// What `perf record -a` asks of a tracepoint. As a constant, its places need no checks.
+        const USUAL: Layout = Layout::new(IDENTIFIER | IP | TID | TIME | CPU | PERIOD | RAW, 0);
+        if self.sample_type == USUAL.sample_type {
+            USUAL.fields::<O>(body)
+        } else {
+            self.fields::<O>(body)
+        }
+    }
+
+    #[inline(always)]
+    fn fields<'a, O: ByteOrder>(&self, body: &'a [u8]) -> Parsed<'a, Sample<'a>> {
         const KNOWN: u64 = IDENTIFIER | (2 * RAW - 1);
-        let (mut input, _) = take(self.words.len).run(body)?;
-        let mut sample = Sample { chain: &[], raw: &[], raw_start: 0 };
+        let (mut input, words) = take(self.words.len).run(body)?;
+        let (stamp, period) = (self.words.stamp::<O>(words), self.words.period.read::<O>(words));
+        let mut sample = Sample { stamp, period, chain: &[], raw: &[], raw_start: 0 };
         if self.sample_type & (READ | CALLCHAIN) != 0 {
             (input, sample.chain) = self.counters_and_chain(input, order_of::<O>())?;
         }
@@ -217,8 +245,7 @@ mod tests {
         let body = bytes(&[77, 2, 1000, 5, 50, 6, 60, 1, 0xabc, 4 << 32 | 0x0102_0304]);
         let (_, sample) = layout.sample::<BigEndian>(&body).unwrap();
         assert_eq!((sample.chain, sample.raw), (&bytes(&[0xabc])[..], &[1, 2, 3, 4][..]));
-        let stamp = layout.words.stamp::<BigEndian>(&body);
-        assert_eq!(stamp, Stamp { time: Some(77), ..Stamp::default() });
+        assert_eq!(sample.stamp, Stamp { time: Some(77), ..Stamp::default() });
     }
 
     #[test]

@@ -48,7 +48,7 @@ impl Tasks {
     }
 
     /// Sets `comm` and `tgid` in the event of a tracepoint, which has its `tid` from the payload.
-    #[inline]
+    #[inline(always)]
     pub(super) fn name_tracepoint(&mut self, task: Option<Task>, event: &mut Event) {
         match task {
             Some(task) if event.tid == Some(task.tid) && self.namespace.is_none() => {
