@@ -46,6 +46,7 @@ pub fn check_twin(path: &Path) {
     if kallsyms.exists() {
         reader = reader.with_kernel_symbols(KernelSymbols::read(&unpacked(&kallsyms)[..]).unwrap());
     }
+    let lacks_symbols = !kallsyms.exists() && path.extension().is_some_and(|it| it == "data");
     let ours = all(reader);
     let theirs = all(SchedReader::open(path.with_extension("txt.gz")).unwrap());
     assert_eq!(ours.len(), theirs.len());
@@ -63,7 +64,10 @@ pub fn check_twin(path: &Path) {
                 |it: tracenom::sched::Flags| (it.context(), it.irqs_off(), it.preempt_depth());
             assert_eq!(parts(ours), parts(theirs), "{place}");
         }
-        if !theirs.stack.is_empty() {
+        if lacks_symbols {
+            let innermost = |event: &Event| event.stack.frames().next().map(|it| it.address);
+            assert_eq!(innermost(ours), innermost(theirs).or(innermost(ours)), "{place}");
+        } else if !theirs.stack.is_empty() {
             assert_eq!(frames(ours), frames(theirs), "{place}");
         }
     }
@@ -110,11 +114,9 @@ fn counts<E: std::borrow::Borrow<Event>>(events: impl IntoIterator<Item = E>) ->
 /// The function of each frame in the kernel, and the file of each other one.
 fn frames(event: &Event) -> Vec<String> {
     let name = |frame: tracenom::sched::Frame<'_>| match frame.module {
-        Some(file) if !frame.symbol.is_some_and(|_| file.starts_with(b"[") && file != "[vdso]") => {
-            Some(file.to_string())
-                .filter(|file| !file.ends_with(".ko"))
-                .or(frame.symbol.map(|it| it.to_string()))
-        }
+        // perf renames the kernel's `[vdso]` in a 32-bit process.
+        Some(file) if file.starts_with(b"[vdso") => Some("[vdso]".to_owned()),
+        Some(file) if file.starts_with(b"/") && !file.ends_with(b".ko") => Some(file.to_string()),
         _ => frame.symbol.map(|symbol| symbol.to_string()),
     };
     event.stack.frames().map(|frame| name(frame).unwrap_or_default()).collect()
