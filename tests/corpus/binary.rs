@@ -50,6 +50,7 @@ pub fn check_twin(path: &Path) {
     let ours = all(reader);
     let theirs = all(SchedReader::open(path.with_extension("txt.gz")).unwrap());
     assert_eq!(ours.len(), theirs.len());
+    let mut stale_frames = 0;
     for (ours, theirs) in ours.iter().zip(&theirs) {
         let place = format!("line {}", theirs.line);
         assert_eq!((ours.cpu, &ours.instance), (theirs.cpu, &theirs.instance), "{place}");
@@ -68,9 +69,18 @@ pub fn check_twin(path: &Path) {
             let innermost = |event: &Event| event.stack.frames().next().map(|it| it.address);
             assert_eq!(innermost(ours), innermost(theirs).or(innermost(ours)), "{place}");
         } else if !theirs.stack.is_empty() {
-            assert_eq!(frames(ours), frames(theirs), "{place}");
+            let (ours, mut theirs) = (frames(ours), frames(theirs));
+            // perf keeps a process's mappings past an exec, so it may name a file of the old program.
+            if let (Some(""), Some(file)) = (ours.last().map(String::as_str), theirs.last_mut())
+                && file.starts_with(['/', '['])
+            {
+                file.clear();
+                stale_frames += 1;
+            }
+            assert_eq!(ours, theirs, "{place}");
         }
     }
+    assert!(stale_frames <= ours.len() / 50, "{stale_frames} frames lack their files");
     json::assert_same(&timeline(ours), &timeline(theirs));
 }
 
