@@ -17,8 +17,8 @@ pub use binary::symbols::KernelSymbols;
 // Every payload is public, so a new typed event needs no line here.
 pub use event::payload::*;
 pub use event::{
-    Context, Event, EventKind, Fields, Flags, Frame, Frames, OtherEvent, Recording, Stack,
-    StateKind, SwitchEvent, TaskState, Timestamp,
+    Context, Detail, Event, EventKind, Fields, Flags, Frame, Frames, Marker, MarkerKind,
+    OtherEvent, Recording, Stack, StateKind, SwitchEvent, TaskState, Timestamp,
 };
 pub use reader::{Events, IntoEvents, IntoSwitches, SchedReader, Switches};
 #[cfg(feature = "rayon")]

@@ -5,7 +5,7 @@ use tracenom::analysis::sched::intervals;
 use tracenom::clog::RecordKind;
 use tracenom::sched::{
     BlockedReason, Event, EventKind, Lost, MigrateTask, OtherEvent, ProcessExec, ProcessExit,
-    ProcessFork, StatRuntime, TaskRename, Timestamp, Wakeup,
+    ProcessFork, StatRuntime, SwitchIn, TaskRename, Timestamp, Wakeup,
 };
 use tracenom::{ClogReader, SchedReader, Slog2Reader, SlogReader};
 
@@ -20,6 +20,7 @@ fn assert_parses_back(event: &Event) {
 fn an_event_that_a_user_builds_parses_back() {
     for kind in [
         EventKind::Switch("a b:1 [120] W ==> c:2 [-1]".parse().unwrap()),
+        EventKind::SwitchIn(SwitchIn::new("c d", 2, -1)),
         EventKind::WakeupNew(Wakeup::new("a b", 7, 120, 1)),
         EventKind::MigrateTask(MigrateTask::new("a", 7, 120, 0, 1)),
         EventKind::ProcessFork(ProcessFork::new("a", 7, String::from("b"), 8)),

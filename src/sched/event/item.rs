@@ -2,6 +2,7 @@
 
 use bstr::BStr;
 
+use super::detail::Detail;
 use super::fields::Fields;
 use super::flags::Flags;
 use super::kind::EventKind;
@@ -142,6 +143,25 @@ impl Event {
     /// `lost`, and stack records `stack`.
     pub fn name(&self) -> &BStr {
         self.kind.name()
+    }
+
+    /// What an untyped event says, if it is a marker, a change of a CPU's idle state or frequency, or
+    /// an interrupt. It is parsed at each call, and costs nothing otherwise.
+    ///
+    /// ```
+    /// use tracenom::sched::{Detail, Event, MarkerKind};
+    ///
+    /// let event: Event = "app-7 [002] 5.000100: tracing_mark_write: B|7|inflate".parse()?;
+    /// let Some(Detail::Marker(marker)) = event.detail() else { panic!("no marker") };
+    /// assert_eq!(marker.kind, MarkerKind::Begin { name: "inflate".into() });
+    /// # Ok::<(), tracenom::Error>(())
+    /// ```
+    #[inline]
+    pub fn detail(&self) -> Option<Detail<'_>> {
+        match &self.kind {
+            EventKind::Other(other) => Detail::of(other),
+            _ => None,
+        }
     }
 
     /// The `key=value` pairs that have no typed field: all those of an [`EventKind::Other`], or the

@@ -57,6 +57,10 @@ macro_rules! define_event_kind {
                 #[cfg_attr(feature = "serde", serde(rename = $name))]
                 $variant(payload::$payload),
             )*
+            /// A `sched_switch` of which the trace does not tell who left the CPU. Perfetto's compact
+            /// form has one at the start of each CPU, and after each loss.
+            #[cfg_attr(feature = "serde", serde(rename = "sched_switch"))]
+            SwitchIn(payload::SwitchIn),
             /// A notice of lost events.
             #[cfg_attr(feature = "serde", serde(rename = "lost"))]
             Lost(Lost),
@@ -75,6 +79,7 @@ macro_rules! define_event_kind {
             pub fn name(&self) -> &BStr {
                 BStr::new(match self {
                     $(Self::$variant(_) => $name,)*
+                    Self::SwitchIn(_) => "sched_switch",
                     Self::Lost(_) => "lost",
                     Self::Stack => "stack",
                     Self::Other(other) => return other.name(),

@@ -23,6 +23,7 @@ macro_rules! print_kinds {
         fn subsystem(kind: &EventKind) -> Option<&'static str> {
             match kind {
                 $(EventKind::$variant(_) => Some($subsystem),)*
+                EventKind::SwitchIn(_) => Some("sched"),
                 _ => None,
             }
         }
@@ -32,6 +33,7 @@ macro_rules! print_kinds {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 match self {
                     $(Self::$variant(payload) => write!(f, "{}: {payload}", $name),)*
+                    Self::SwitchIn(payload) => write!(f, "sched_switch: {payload}"),
                     Self::Lost(lost) => lost.fmt(f),
                     Self::Stack => f.write_str("<stack trace>"),
                     Self::Other(other) => other.fmt(f),

@@ -2,12 +2,14 @@
 
 mod chain;
 mod describe;
+mod detail;
 mod fields;
 mod flags;
 mod frame;
 mod item;
 mod kind;
 mod line;
+mod marker;
 mod other;
 pub(super) mod payload;
 mod record;
@@ -18,6 +20,7 @@ mod time;
 
 #[cfg(feature = "_binary")]
 pub(crate) use self::chain::{Chain, Resolve};
+pub use self::detail::Detail;
 pub use self::fields::Fields;
 pub use self::flags::{Context, Flags};
 pub use self::frame::Frame;
@@ -25,6 +28,7 @@ pub(crate) use self::item::Wanted;
 pub use self::item::{Event, SwitchEvent};
 pub use self::kind::EventKind;
 pub(crate) use self::kind::typed_events;
+pub use self::marker::{Marker, MarkerKind};
 pub use self::other::OtherEvent;
 pub use self::payload::*;
 #[cfg(feature = "_binary")]

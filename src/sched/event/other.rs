@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use bstr::{BStr, ByteSlice};
 
 use super::fields::Fields;
-use super::record::Record;
+use super::record::{Field, Record};
 use crate::name::Name;
 
 /// An event that has no type of its own.
@@ -69,6 +69,18 @@ impl OtherEvent {
         match &self.0 {
             Form::Text { payload, .. } => payload,
             Form::Binary(record) => record.payload().as_bstr(),
+        }
+    }
+
+    pub(super) fn is_binary(&self) -> bool {
+        matches!(self.0, Form::Binary(_))
+    }
+
+    /// One field, with no other being decoded. From text it is always text.
+    pub(super) fn field(&self, name: &str) -> Option<Field<'_>> {
+        match &self.0 {
+            Form::Text { payload, .. } => Fields::new(payload).get(name).map(|it| Field::Text(it)),
+            Form::Binary(record) => record.field(name),
         }
     }
 

@@ -333,3 +333,30 @@ impl fmt::Display for Lost {
         }
     }
 }
+
+/// The second half of a switch: who takes the CPU.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct SwitchIn {
+    /// The name of the task that takes the CPU.
+    pub next_comm: Name,
+    /// Its thread id.
+    pub next_pid: i32,
+    /// Its priority.
+    pub next_prio: i32,
+}
+
+impl SwitchIn {
+    /// A switch to the given task.
+    pub fn new(next_comm: impl Into<Name>, next_pid: i32, next_prio: i32) -> Self {
+        Self { next_comm: next_comm.into(), next_pid, next_prio }
+    }
+}
+
+impl fmt::Display for SwitchIn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { next_comm, next_pid, next_prio } = self;
+        write!(f, "? ==> next_comm={next_comm} next_pid={next_pid} next_prio={next_prio}")
+    }
+}

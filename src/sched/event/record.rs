@@ -15,6 +15,11 @@ pub(crate) trait Schema: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Hands each field of the event in `bytes` to `found`, with its name.
     fn fields(&self, bytes: &[u8], found: &mut dyn FnMut(&[u8], Field<'_>));
 
+    /// The field `name`, if it is a number or text. It is quicker than [`fields`](Self::fields).
+    fn field<'a>(&self, _bytes: &'a [u8], _name: &str) -> Option<Field<'a>> {
+        None
+    }
+
     /// The text of an event that is a message, such as a marker, with no line feed at its end.
     fn message(&self, _bytes: &[u8]) -> Option<Vec<u8>> {
         None
@@ -76,6 +81,11 @@ impl Record {
     #[inline]
     pub(super) fn label(&self) -> &[u8] {
         self.schema.label()
+    }
+
+    #[inline]
+    pub(super) fn field(&self, name: &str) -> Option<Field<'_>> {
+        self.schema.field(&self.bytes, name)
     }
 
     /// The message of an event that is one, or else the fields.

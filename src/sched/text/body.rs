@@ -162,7 +162,10 @@ pub(super) fn thorough<'a>(
     event: &mut Event,
 ) -> Parsed<'a, Outcome> {
     if let Some((typed, payload)) = typed_label(input)? {
-        let (mut rest, mut kind) = (typed.parse)(payload)?;
+        let (mut rest, mut kind) = (typed.parse)(payload).or_else(|error| {
+            let half = switch::switch_in(payload).ok().filter(|_| typed.name == "sched_switch");
+            half.map(|(rest, it)| (rest, EventKind::SwitchIn(it))).ok_or(error)
+        })?;
         if let (EventKind::Switch(first), Some(tid)) = (&mut kind, event.tid)
             && let Some(other) = switch::reading_for(tid, first, payload)
         {

@@ -7,7 +7,7 @@ use super::value::{number, signed, state};
 use crate::parse::pace::{Pace, Thorough};
 use crate::parse::text::{Span, between, field, literal};
 use crate::parse::{Parsed, Rule, expected, inlined};
-use crate::sched::event::{SchedSwitch, TaskState};
+use crate::sched::event::{SchedSwitch, SwitchIn, TaskState};
 use crate::sched::text::name::comm;
 
 /// The shortest name that can hold the first half of a compact switch: `:7 [9] S ==> `.
@@ -83,6 +83,13 @@ fn keyed(pace: impl Pace, input: &[u8]) -> Parsed<'_, Switch<'_>> {
     let (input, (next, ())) =
         task(pace, " next_pid=", field(" next_prio=", signed(pace)), literal("")).run(input)?;
     Ok((input, Switch { prev, state, next, is_compact: false }))
+}
+
+/// `? ==> next_comm=b next_pid=8 next_prio=120`. No tool prints it, but a [`SwitchIn`] displays so.
+pub(in crate::sched::text) fn switch_in(input: &[u8]) -> Parsed<'_, SwitchIn> {
+    let next = task(Thorough, " next_pid=", field(" next_prio=", signed(Thorough)), literal(""));
+    let (rest, (next, ())) = field("? ==> next_comm=", next).run(input)?;
+    Ok((rest, SwitchIn::new(next.comm.name(Thorough), next.pid, next.prio)))
 }
 
 /// ` ==> next_comm=`. `trace-cmd report -R` prints no arrow.
