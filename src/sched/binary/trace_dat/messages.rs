@@ -52,7 +52,7 @@ impl Schema for Message {
 
     fn message(&self, record: &[u8]) -> Option<Vec<u8>> {
         let Strings { texts, machine } = &*self.strings;
-        let bytes = |name| self.layout.bytes(self.layout.field(name)?, record);
+        let bytes = |name| self.layout.bytes(self.layout.declaration(name)?, record);
         let text = |name| texts.get(&machine.order.unsigned(bytes(name)?));
         let mut message = match text("str") {
             Some(text) => text.clone(),

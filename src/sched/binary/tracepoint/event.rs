@@ -67,7 +67,7 @@ impl Tracepoint {
         let label = [system, b":", name].concat()[..].into();
         let layout = Arc::new(Layout { label, fields, order });
         let typed = Typed::named(name).and_then(|it| Some((it, slots(it.keys(), &layout.fields)?)));
-        let role = match (typed, layout.label.as_bytes(), layout.field("caller")) {
+        let role = match (typed, layout.label.as_bytes(), layout.declaration("caller")) {
             (Some((typed, _)), ..) => Role::Typed(typed),
             (_, b"ftrace:kernel_stack", Some(_)) => Role::KernelStack,
             (_, b"ftrace:user_stack", Some(_)) => Role::UserStack,
@@ -212,8 +212,8 @@ impl Tracepoint {
         event: &mut Event,
     ) -> Option<()> {
         let (layout, order) = (&self.layout, self.layout.order);
-        let count = layout.field("size").and_then(|size| layout.bytes(size, record));
-        let callers = record.get(layout.field("caller")?.offset..)?.chunks_exact(self.long);
+        let count = layout.declaration("size").and_then(|size| layout.bytes(size, record));
+        let callers = record.get(layout.declaration("caller")?.offset..)?.chunks_exact(self.long);
         // Unused places hold zeros, or all ones after the last frame.
         let addresses = callers
             .take(count.map_or(usize::MAX, |count| order.unsigned(count) as usize))

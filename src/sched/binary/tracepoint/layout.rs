@@ -16,7 +16,7 @@ pub(in crate::sched::binary) struct Layout {
 }
 
 impl Layout {
-    pub(in crate::sched::binary) fn field(&self, name: &str) -> Option<&Declaration> {
+    pub(in crate::sched::binary) fn declaration(&self, name: &str) -> Option<&Declaration> {
         self.fields.iter().find(|field| field.name == name)
     }
 
@@ -45,22 +45,26 @@ impl Layout {
         found: &mut dyn FnMut(&[u8], Field<'_>),
     ) {
         let Some(bytes) = self.bytes(field, record) else { return };
-        let mut list = vec![];
-        let value = match field.content {
-            Content::Number => self.number(field, bytes),
-            Content::Address => Field::Address(self.order.unsigned(bytes)),
-            Content::Text => Field::Text(text(bytes)),
-            Content::Array(size) => {
-                list.push(b'{');
-                for element in bytes.chunks_exact(size) {
-                    list.extend((list.len() > 1).then_some(b','));
-                    self.number(field, element).write(&mut list);
-                }
-                list.push(b'}');
-                Field::Text(&list)
-            }
+        let Content::Array(size) = field.content else {
+            return self.scalar(field, bytes).map_or((), |value| found(&field.name, value));
         };
-        found(&field.name, value);
+        let mut list = vec![b'{'];
+        for element in bytes.chunks_exact(size) {
+            list.extend((list.len() > 1).then_some(b','));
+            self.number(field, element).write(&mut list);
+        }
+        list.push(b'}');
+        found(&field.name, Field::Text(&list));
+    }
+
+    /// The value in `bytes`, unless the field is an array.
+    fn scalar<'a>(&self, field: &Declaration, bytes: &'a [u8]) -> Option<Field<'a>> {
+        match field.content {
+            Content::Number => Some(self.number(field, bytes)),
+            Content::Address => Some(Field::Address(self.order.unsigned(bytes))),
+            Content::Text => Some(Field::Text(text(bytes))),
+            Content::Array(_) => None,
+        }
     }
 
     fn number(&self, field: &Declaration, bytes: &[u8]) -> Field<'static> {
@@ -82,8 +86,13 @@ impl Schema for Layout {
         self.fields.iter().for_each(|field| self.visit(field, record, found));
     }
 
+    fn field<'a>(&self, record: &'a [u8], name: &str) -> Option<Field<'a>> {
+        let field = self.declaration(name)?;
+        self.scalar(field, self.bytes(field, record)?)
+    }
+
     fn message(&self, record: &[u8]) -> Option<Vec<u8>> {
-        let buffer = self.field("buf").filter(|_| self.label == "ftrace:print")?;
+        let buffer = self.declaration("buf").filter(|_| self.label == "ftrace:print")?;
         Some(text(self.bytes(buffer, record)?).to_vec())
     }
 }
