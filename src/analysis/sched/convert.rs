@@ -57,6 +57,10 @@ pub(super) fn with_step(event: &mut Event, reporting: Reporting, hold: impl FnOn
         EventKind::MigrateTask(it) if is_a_cpu(&it.orig_cpu) && is_a_cpu(&it.dest_cpu) => {
             hold(What::Migrate(Migration { tid: it.pid, from: it.orig_cpu, to: it.dest_cpu }));
         }
+        EventKind::SwitchIn(it) => {
+            let comm = take(&mut it.next_comm);
+            hold(What::SwitchIn(Task { tid: it.next_pid, prio: it.next_prio, comm }));
+        }
         EventKind::ProcessFork(it) => hold(What::Fork { child: it.child_pid }),
         EventKind::ProcessExec(it) if it.pid != it.old_pid => {
             hold(What::Exec { tid: it.pid, old_tid: it.old_pid });

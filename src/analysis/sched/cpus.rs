@@ -53,6 +53,11 @@ pub(super) struct Link {
     pub(super) next: i32,
 }
 
+impl Link {
+    /// The `prev` of a switch that does not say who left.
+    pub(super) const UNKNOWN: i32 = -1;
+}
+
 #[derive(Clone, Copy)]
 struct Outage {
     since: u64,
@@ -161,6 +166,18 @@ impl Cpus {
     pub(super) fn break_chain(&mut self, cpu: u32, now: u64) {
         let since = self.named(cpu).last_switch;
         self.add_dark(cpu, since..now, false);
+    }
+
+    /// Notes that the switch about to be added does not say who left. Whoever that was, the trace
+    /// misses the end of its run.
+    pub(super) fn start_chain(&mut self, cpu: u32, now: u64) {
+        let state = self.named(cpu);
+        if state.link.is_some() {
+            return self.break_chain(cpu, now);
+        }
+        let hole = state.last_switch..now;
+        state.holes.add(hole.clone());
+        self.uncovered.add(hole);
     }
 
     #[inline]

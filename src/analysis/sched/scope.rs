@@ -99,7 +99,9 @@ impl Scope {
         }
         self.assign(last.next, Role::Other);
         self.assign(prev, Role::Other);
-        self.explain(last);
+        if last.prev != Link::UNKNOWN {
+            self.explain(last);
+        }
     }
 
     /// Notes a thread that perf follows.

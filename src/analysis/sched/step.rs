@@ -18,6 +18,8 @@ pub(crate) struct Step {
 
 pub(crate) enum What {
     Switch(Switch),
+    /// A switch to this task, of which the trace does not tell who left the CPU.
+    SwitchIn(Task),
     Wake(Wake),
     Migrate(Migration),
     /// A thread of a per-process perf recording takes a CPU. The record does not say from whom.
@@ -115,6 +117,8 @@ impl What {
             (Self::Switch(a), Self::Switch(b)) => {
                 a.prev.tid == b.prev.tid && a.next.tid == b.next.tid
             }
+            (Self::SwitchIn(a), Self::SwitchIn(b) | Self::Switch(Switch { next: b, .. }))
+            | (Self::Switch(Switch { next: a, .. }), Self::SwitchIn(b)) => a.tid == b.tid,
             (Self::Wake(a), Self::Wake(b)) => a.phase == b.phase && a.task.tid == b.task.tid,
             (Self::Migrate(a), Self::Migrate(b)) => a == b,
             (Self::Fork { child: a }, Self::Fork { child: b })

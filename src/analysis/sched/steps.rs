@@ -286,6 +286,9 @@ impl Steps {
             return Ok(false);
         };
         original.instances |= step.instances;
+        if let (What::SwitchIn(_), What::Switch(_)) = (&original.what, &step.what) {
+            original.what = step.what;
+        }
         if let (What::Switch(switch), Some(cpu)) = (&original.what, step.cpu) {
             self.current.cpus[cpu as usize].switch_line =
                 switch.stack.is_empty().then_some(original.line);

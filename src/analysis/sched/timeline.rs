@@ -10,7 +10,7 @@ use super::interval::{Activity, Doubt, Waker};
 use super::live::{Moment, Open};
 use super::proof::Evidence;
 use super::states::Leaving;
-use super::step::{Loss, Phase, Step, Switch, Wake, What};
+use super::step::{Loss, Phase, Step, Switch, Task, Wake, What};
 use super::threads::{Key, Threads, key};
 use super::transition::Transition;
 use crate::error::{ErrorKind, Result};
@@ -89,6 +89,7 @@ impl Timeline {
         }
         match *what {
             What::Switch(ref mut switch) => self.switch(switch, cpu, now),
+            What::SwitchIn(ref next) => self.start_chain(next, cpu, now),
             What::Wake(ref wake) => self.wake(wake, cpu, now),
             What::Migrate(migration) => {
                 self.evidence.recorded.migrations = true;
@@ -147,6 +148,23 @@ impl Timeline {
         }
         if let Some(cpu) = cpu {
             self.evidence.cpus.switch(cpu, link, now.time);
+        }
+    }
+
+    /// A switch that does not say who left the CPU, and so confirms nothing before it.
+    #[cold]
+    fn start_chain(&mut self, next: &Task, cpu: Option<u32>, now: Moment) {
+        self.evidence.scope.switches += 1;
+        if let Some(cpu) = cpu {
+            self.abandon_run(cpu, Doubt::MissingEnd);
+            self.evidence.cpus.start_chain(cpu, now.time);
+        }
+        if let Some(key) = key(next.tid, cpu) {
+            let live = self.threads.update(key, next);
+            transition!(self, now).switch_in(live, cpu);
+        }
+        if let Some(cpu) = cpu {
+            self.evidence.cpus.switch(cpu, Link { prev: Link::UNKNOWN, next: next.tid }, now.time);
         }
     }
 

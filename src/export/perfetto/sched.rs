@@ -102,7 +102,7 @@ impl Writer {
     #[inline]
     fn step(&mut self, step: &Step, sink: &mut Sink<'_>) -> Result<()> {
         let cpu = match (step.cpu, &step.what) {
-            (_, What::Switch(_) | What::Wake(_)) if self.has_ended => {
+            (_, What::Switch(_) | What::SwitchIn(_) | What::Wake(_)) if self.has_ended => {
                 return Err(ErrorKind::Unsuitable(RESTARTS).into());
             }
             (_, What::End) => {
@@ -111,7 +111,7 @@ impl Writer {
             }
             (_, What::FirstEvent { .. } | What::Migrate(_)) => return Ok(()),
             (Some(cpu), _) => cpu as usize,
-            (None, What::Switch(_) | What::Wake(_)) => {
+            (None, What::Switch(_) | What::SwitchIn(_) | What::Wake(_)) => {
                 return Err(ErrorKind::Unsuitable(NO_CPUS).into());
             }
             (None, _) => return Ok(()),
@@ -132,6 +132,14 @@ impl Writer {
                     self.threads.place(prev.tid, tgid, at, sink)?;
                 }
                 self.recorded_switch(at, Leaving::new(prev, state), next);
+                sink.exported.switches += 1;
+            }
+            What::SwitchIn(ref next) => {
+                // The idle task stands in for whoever left, since it has no state to get wrong.
+                let idle = unnamed(IDLE);
+                let prev = Leaving { task: &idle, state: StateKind::Runnable, in_kernel: false };
+                self.end_run(cpu);
+                self.switch(at, prev, next);
                 sink.exported.switches += 1;
             }
             What::Wake(Wake { phase, ref task, target, context, by, ref by_comm }) => {
