@@ -1,4 +1,4 @@
-//! `latency FILE`: each thread's run time and waits for a CPU, then the worst waits with their causes.
+//! `latency FILE`: each thread's run time, blocked time and waits for a CPU, then the worst waits with their causes.
 
 mod common;
 
@@ -6,22 +6,19 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
+use common::ms;
 use lexopt::prelude::*;
 use tracenom::analysis::sched::{
-    Activity, Interval, Summary, Thread, ThreadSummary, Wait, Window, WorstWaits,
+    Activity, Interval, Summary, ThreadFilter, ThreadSummary, Wait, Window, WorstWaits,
 };
 use tracenom::sched::Timestamp;
 
 const USAGE: &str = "usage: latency FILE [--thread TID|NAME]... [--from SECONDS] [--to SECONDS] [--worst N] [--rows N] [--kallsyms FILE]";
 
-/// How many holders of a CPU are named for one wait.
-const HOLDERS: usize = 8;
-
 struct Options {
     path: OsString,
     kallsyms: Option<OsString>,
-    /// Thread ids, or parts of names.
-    threads: Vec<String>,
+    threads: ThreadFilter,
     window: Window,
     worst: usize,
     rows: usize,
@@ -29,12 +26,12 @@ struct Options {
 
 impl Options {
     fn parse() -> common::Result<Self> {
-        let (mut path, mut threads, mut from, mut to) = (None, vec![], None, None);
+        let (mut path, mut threads, mut from, mut to) = (None, ThreadFilter::new(), None, None);
         let (mut worst, mut rows, mut kallsyms) = (10, usize::MAX, None);
         let mut parser = lexopt::Parser::from_env();
         while let Some(argument) = parser.next()? {
             match argument {
-                Long("thread") => threads.push(parser.value()?.string()?),
+                Long("thread") => threads.add(&parser.value()?.string()?),
                 Long("from") => from = Some(parser.value()?.string()?),
                 Long("to") => to = Some(parser.value()?.string()?),
                 Long("worst") => worst = parser.value()?.parse()?,
@@ -47,14 +44,6 @@ impl Options {
         let window = Window::in_seconds(from.as_deref(), to.as_deref())?;
         Ok(Self { path: path.ok_or(USAGE)?, kallsyms, threads, window, worst, rows })
     }
-
-    fn names(&self, thread: &Thread) -> bool {
-        let is_named = |it: &String| match it.parse::<i32>() {
-            Ok(tid) => tid == thread.tid,
-            Err(_) => bstr::ByteSlice::contains_str(thread.comm.as_bytes(), it),
-        };
-        self.threads.iter().any(is_named)
-    }
 }
 
 fn main() -> ExitCode {
@@ -63,8 +52,8 @@ fn main() -> ExitCode {
         let reader = common::open_sched(&options.path, options.kallsyms.as_deref())?;
         let (mut summary, mut worst) = (Summary::new(), WorstWaits::new(options.worst));
         let coverage = console.intervals(reader, |interval| {
-            let is_shown = options.window.overlaps(interval)
-                && (options.threads.is_empty() || options.names(&interval.thread));
+            let is_shown =
+                options.window.overlaps(interval) && options.threads.matches(&interval.thread);
             if is_shown {
                 summary.add(&options.window.clip(interval));
             }
@@ -92,8 +81,16 @@ fn main() -> ExitCode {
         });
         writeln!(
             out,
-            "{:<24} {:>11} {:>8} {:>7} {:>9} {:>9} {:>9} {:>9}",
-            "thread", "run ms", "switches", "waits", "mean ms", "p50 ms", "p99 ms", "max ms"
+            "{:<24} {:>11} {:>11} {:>8} {:>7} {:>9} {:>9} {:>9} {:>9}",
+            "thread",
+            "run ms",
+            "blocked ms",
+            "switches",
+            "waits",
+            "mean ms",
+            "p50 ms",
+            "p99 ms",
+            "max ms"
         )?;
         rows.iter().take(options.rows).try_for_each(|row| print_row(row, out))?;
         writeln!(out, "{} threads\n\n{coverage}\n\nworst waits", rows.len())?;
@@ -109,8 +106,9 @@ fn still_active(row: &ThreadSummary) -> Option<&Interval> {
 }
 
 fn print_row(row: &ThreadSummary, out: &mut impl Write) -> common::Result {
-    let ThreadSummary { thread, run_time, switches, waits, .. } = row;
-    write!(out, "{thread:<24} {:>11.3} {switches:>8} {:>7}", ms(*run_time), waits.count())?;
+    let ThreadSummary { thread, run_time, blocked_time, switches, waits, .. } = row;
+    let (run, blocked) = (ms(*run_time), ms(*blocked_time));
+    write!(out, "{thread:<24} {run:>11.3} {blocked:>11.3} {switches:>8} {:>7}", waits.count())?;
     for time in [waits.mean(), waits.percentile(50.0), waits.percentile(99.0), waits.max()] {
         match waits.count() {
             0 => write!(out, " {:>9}", "-")?,
@@ -125,7 +123,7 @@ fn print_row(row: &ThreadSummary, out: &mut impl Write) -> common::Result {
 }
 
 fn print_wait(wait: &Wait, out: &mut impl Write) -> common::Result {
-    let Interval { thread, prio, start, line, activity: Activity::Runnable { cause, cpu }, .. } =
+    let Interval { thread, prio, start, line, activity: Activity::Runnable { cause, .. }, .. } =
         &wait.interval
     else {
         return Ok(());
@@ -134,34 +132,5 @@ fn print_wait(wait: &Wait, out: &mut impl Write) -> common::Result {
     let (time, start) =
         (format!("{bound}{:.3}", ms(wait.interval.duration())), Timestamp::Nanos(*start));
     writeln!(out, "{time:>9} ms  {thread} prio {prio}, at {start} (line {line}), {cause}")?;
-    let (named, others) = wait.holders.split_at(wait.holders.len().min(HOLDERS));
-    for it in named {
-        writeln!(
-            out,
-            "{:>18.3} ms  CPU {} ran {} prio {}",
-            ms(it.time),
-            it.cpu,
-            it.thread,
-            it.prio
-        )?;
-    }
-    if !others.is_empty() {
-        let time = others.iter().map(|it| ms(it.time)).sum::<f64>();
-        writeln!(out, "{time:>18.3} ms  {} more ran", others.len())?;
-    }
-    if wait.unaccounted() > 0 && cpu.is_some() {
-        writeln!(out, "{:>18.3} ms  unaccounted for", ms(wait.unaccounted()))?;
-    }
-    if let Some(stay) = wait.interval.queues().find(|stay| stay.is_estimate) {
-        writeln!(
-            out,
-            "{:>21}  it may have left CPU {} earlier: the move is not recorded",
-            "", stay.cpu
-        )?;
-    }
-    Ok(())
-}
-
-fn ms(nanos: u64) -> f64 {
-    nanos as f64 / 1e6
+    common::print_holders(wait, out)
 }

@@ -1,22 +1,42 @@
-//! `offcpu FILE [--kallsyms FILE]`: folded stacks weighted by blocked time in microseconds, for flame graph tools.
+//! `offcpu FILE`: folded stacks weighted by blocked time in microseconds, for flame graph tools.
 
 mod common;
 
 use std::io::Write;
 use std::process::ExitCode;
 
+use lexopt::prelude::*;
+use tracenom::analysis::sched::{ThreadFilter, ThreadState};
 use tracenom::export::FoldedStacks;
+
+const USAGE: &str = "usage: offcpu FILE [--thread TID|NAME]... [--state sleeping|uninterruptible|io]... [--kallsyms FILE]";
 
 fn main() -> ExitCode {
     common::run(|console| {
-        let common::Arguments { path, kallsyms } = common::Arguments::parse("offcpu")?;
-        let reader = common::open_sched(&path, kallsyms.as_deref())?;
+        let (mut path, mut kallsyms) = (None, None);
+        let (mut threads, mut states) = (ThreadFilter::new(), Vec::<ThreadState>::new());
+        let mut parser = lexopt::Parser::from_env();
+        while let Some(argument) = parser.next()? {
+            match argument {
+                Long("thread") => threads.add(&parser.value()?.string()?),
+                Long("state") => states.push(parser.value()?.string()?.parse()?),
+                Long("kallsyms") => kallsyms = Some(parser.value()?),
+                Value(value) if path.is_none() => path = Some(value),
+                _ => return Err(USAGE.into()),
+            }
+        }
+        let reader = common::open_sched(&path.ok_or(USAGE)?, kallsyms.as_deref())?;
         let mut stacks = FoldedStacks::new();
-        let coverage = console.intervals(reader, |interval| stacks.add(interval))?;
+        let coverage = console.intervals(reader, |interval| {
+            let is_in_state = states.is_empty() || states.contains(&ThreadState::of(interval));
+            if is_in_state && threads.matches(&interval.thread) {
+                stacks.add(interval);
+            }
+        })?;
         // Standard output is for the flame graph tool alone.
         let _ = writeln!(std::io::stderr(), "{coverage}");
         if stacks.is_empty() {
-            return Err("this trace proves no blocked time".into());
+            return Err("this trace proves no blocked time, or the filters leave none".into());
         }
         Ok(stacks.write(&mut console.out)?)
     })

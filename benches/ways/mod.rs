@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use generate::sched::{self, DIALECTS, Dialect, Machine};
 use generate::{clog, recording, slog};
 use tracenom::analysis::mpi::{MpiTrace, Profile};
-use tracenom::analysis::sched::{Summary, WorstWaits, intervals};
+use tracenom::analysis::sched::{Summary, WorstWaits, intervals, slices};
 use tracenom::clog::{RecordKind, RecordType};
 use tracenom::export::FoldedStacks;
 use tracenom::{
@@ -200,6 +200,7 @@ fn sched_ways() -> Vec<Way> {
             }
             black_box((summary, worst.into_waits()));
         }),
+        ("slices", |it| drain(slices(it.sched().into_events()))),
         ("offcpu", |it| {
             let mut stacks = FoldedStacks::new();
             intervals(it.sched().into_events())

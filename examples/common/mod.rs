@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, Seek, StdoutLock, Write};
 use std::process::ExitCode;
 
 #[cfg(feature = "analysis")]
-use tracenom::analysis::sched::{Coverage, Interval, intervals};
+use tracenom::analysis::sched::{Activity, Coverage, Holder, Interval, Stay, Wait, intervals};
 use tracenom::{AnyReader, ErrorKind, Escaped, SchedReader};
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -36,23 +36,71 @@ impl Console {
     pub fn intervals(
         &mut self,
         reader: SchedReader<File>,
-        mut each: impl FnMut(&Interval),
+        each: impl FnMut(&Interval),
     ) -> Result<Coverage> {
         let mut intervals = intervals(reader.into_events());
-        for interval in &mut intervals {
-            match interval {
-                Ok(ref interval) => each(interval),
+        let fatal = self.drain(&mut intervals, each)?;
+        let lack = "this recording has no scheduler tracepoints: it needs `sched_switch` events";
+        self.conclude(fatal, (intervals.coverage().recordings == 0).then_some(lack))?;
+        Ok(intervals.coverage().clone())
+    }
+
+    /// Calls `each` with every item of an analysis, and reports its errors. One that ended the
+    /// reading is given back instead, for [`Self::conclude`].
+    pub fn drain<T>(
+        &mut self,
+        items: impl Iterator<Item = tracenom::Result<T>>,
+        mut each: impl FnMut(&T),
+    ) -> Result<Option<tracenom::Error>> {
+        let mut fatal = None;
+        for item in items {
+            match item {
+                Ok(ref item) => each(item),
                 Err(error) if is_refusal(&error) => return Err(error.into()),
+                Err(error) if error.is_fatal() && fatal.is_none() => fatal = Some(error),
                 Err(error) => self.report(error),
             }
         }
-        match intervals.coverage() {
-            Coverage { recordings: 0, .. } => {
-                Err("this trace has no `sched_switch` events to analyse".into())
-            }
-            coverage => Ok(coverage.clone()),
-        }
+        Ok(fatal)
     }
+
+    /// Fails with one error if the trace has a `lack` that leaves no answer. A `fatal` error is the
+    /// better reason for that.
+    pub fn conclude(&mut self, fatal: Option<tracenom::Error>, lack: Option<&str>) -> Result {
+        match (fatal, lack) {
+            (Some(fatal), Some(_)) => return Err(fatal.into()),
+            (None, Some(lack)) => return Err(lack.into()),
+            (Some(fatal), None) => self.report(fatal),
+            (None, None) => {}
+        }
+        Ok(())
+    }
+}
+
+pub fn ms(nanos: u64) -> f64 {
+    nanos as f64 / 1e6
+}
+
+/// Prints who held the CPU during `wait`.
+#[cfg(feature = "analysis")]
+pub fn print_holders(wait: &Wait, out: &mut impl Write) -> Result {
+    const MOST_NAMED: usize = 8;
+    let (named, others) = wait.holders.split_at(wait.holders.len().min(MOST_NAMED));
+    for Holder { time, cpu, thread, prio, .. } in named {
+        writeln!(out, "{:>18.3} ms  CPU {cpu} ran {thread} prio {prio}", ms(*time))?;
+    }
+    if !others.is_empty() {
+        let time = others.iter().map(|it| ms(it.time)).sum::<f64>();
+        writeln!(out, "{time:>18.3} ms  {} more ran", others.len())?;
+    }
+    let has_a_cpu = matches!(wait.interval.activity, Activity::Runnable { cpu: Some(_), .. });
+    if wait.unaccounted() > 0 && has_a_cpu {
+        writeln!(out, "{:>18.3} ms  unaccounted for", ms(wait.unaccounted()))?;
+    }
+    if let Some(Stay { cpu, .. }) = wait.interval.queues().find(|stay| stay.is_estimate) {
+        writeln!(out, "{:>21}  it may have left CPU {cpu} earlier: the move is not recorded", "")?;
+    }
+    Ok(())
 }
 
 /// Whether `error` says that the input can give no answer at all.

@@ -45,6 +45,7 @@ const MAX_SEEN_BYTES: usize = 4 << 20;
 struct Seen {
     comm: Name,
     stack: Stack,
+    function: Name<32>,
     row: usize,
 }
 
@@ -63,27 +64,40 @@ impl FoldedStacks {
             return;
         };
         let comm = &interval.thread.comm;
+        let function = interval.blocked_function().map_or(&[][..], |function| function);
         let mut hasher = self.seen.hasher().build_hasher();
         hasher.write(comm);
         stack.hash_identity(&mut hasher);
+        if !function.is_empty() {
+            hasher.write(function);
+        }
         let hash = hasher.finish();
         let row = match self.seen.get(&hash) {
-            Some(seen) if seen.comm.is_same(comm) && seen.stack.is_identical(stack) => seen.row,
-            _ => self.find_row(hash, comm, stack),
+            Some(seen)
+                if seen.comm.is_same(comm)
+                    && seen.stack.is_identical(stack)
+                    && seen.function.as_bytes() == function =>
+            {
+                seen.row
+            }
+            _ => self.find_row(hash, comm, stack, function),
         };
         self.nanos[row] = self.nanos[row].saturating_add(interval.duration());
     }
 
     #[cold]
-    fn find_row(&mut self, hash: u64, comm: &Name, stack: &Stack) -> usize {
-        let row = *self.rows.entry(fold(comm, stack)).or_insert(self.nanos.len());
+    fn find_row(&mut self, hash: u64, comm: &Name, stack: &Stack, function: &[u8]) -> usize {
+        let row = *self.rows.entry(fold(comm, stack, function)).or_insert(self.nanos.len());
         self.nanos.resize(self.rows.len(), 0);
         if self.seen_bytes > MAX_SEEN_BYTES {
             self.seen.clear();
             self.seen_bytes = 0;
         }
-        self.seen_bytes += size_of::<Seen>() + stack.bytes();
-        self.seen.insert(hash, Seen { comm: comm.clone(), stack: stack.clone(), row });
+        self.seen_bytes += size_of::<Seen>() + stack.bytes() + function.len();
+        self.seen.insert(
+            hash,
+            Seen { comm: comm.clone(), stack: stack.clone(), function: function.into(), row },
+        );
         row
     }
 
@@ -93,7 +107,8 @@ impl FoldedStacks {
     }
 
     /// Writes a line for each stack: the thread's name, its frames from the outermost, and the time
-    /// in microseconds. With no stacks in the trace, a line has only the name.
+    /// in microseconds. With no stack, the only frame is the
+    /// [blocked function](Interval::blocked_function), if the trace names one.
     ///
     /// # Errors
     ///
@@ -111,8 +126,11 @@ impl FoldedStacks {
     }
 }
 
-fn fold(comm: &Name, stack: &Stack) -> String {
+fn fold(comm: &Name, stack: &Stack, function: &[u8]) -> String {
     let mut line = escaped(comm);
+    if stack.is_empty() && !function.is_empty() {
+        let _ = write!(line, ";{}", escaped(function));
+    }
     for frame in stack.frames().collect::<Vec<_>>().iter().rev() {
         let _ = match (frame.symbol, frame.module) {
             (Some(symbol), _) => write!(line, ";{}", escaped(symbol)),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::coverage::Coverage;
 use super::interval::{Activity, Doubt, Interval};
-use super::proof::{Claim, Evidence, Verdict};
+use super::proof::{Claim, Evidence, Proof, Verdict};
 
 /// This many intervals are always held. A filter, or a CPU that is not recorded, shows within them.
 const LEAST_HELD: usize = 4096;
@@ -18,6 +18,9 @@ const MOST_STACK_BYTES: usize = 4 << 20;
 /// The most waits that are set aside until the end of their recording.
 const MOST_SET_ASIDE: usize = 16_384;
 
+/// How many intervals back the block is looked for that a late `sched_blocked_reason` explains.
+const RECENT: usize = 256;
+
 pub(super) struct Backlog {
     held: VecDeque<Claim>,
     /// How many at the front have their verdict, and the size of the stacks of the others.
@@ -27,6 +30,8 @@ pub(super) struct Backlog {
     least_held: usize,
     most_held: usize,
     most_set_aside: usize,
+    /// Whether a wait that would be set aside is doubted instead.
+    pub(super) keeps_order: bool,
 }
 
 impl Backlog {
@@ -39,6 +44,7 @@ impl Backlog {
             least_held: LEAST_HELD,
             most_held: MOST_HELD,
             most_set_aside: MOST_SET_ASIDE,
+            keeps_order: false,
         }
     }
 
@@ -53,6 +59,23 @@ impl Backlog {
     pub(super) fn push(&mut self, claim: Claim) {
         self.stack_bytes += stack_bytes(&claim.interval);
         self.held.push_back(claim);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.held.len()
+    }
+
+    pub(super) fn last(&self) -> Option<&Interval> {
+        self.held.back().map(|claim| &claim.interval)
+    }
+
+    /// The last block of the thread `id`, if it ended lately and at `since` or later.
+    pub(super) fn recent_block(&mut self, id: u64, since: u64) -> Option<&mut Interval> {
+        let recent = self.held.iter_mut().rev().take(RECENT).map(|claim| &mut claim.interval);
+        recent
+            .filter(|it| it.thread.id == id)
+            .find(|it| matches!(it.activity, Activity::Blocked { .. }))
+            .filter(|it| it.end >= since)
     }
 
     /// Casts doubt on every interval so far that depends on the state in a switch.
@@ -86,10 +109,12 @@ impl Backlog {
             }
             let Some(claim) = self.held.get_mut(self.settled) else { return };
             if !evidence.is_plainly_true(claim) {
-                let verdict = evidence.judge(claim);
+                let mut verdict = evidence.judge(claim);
                 if matches!(verdict, Verdict::SoFar(_)) {
                     if unsettled <= self.most_held && !is_heavy {
                         return;
+                    } else if self.keeps_order && evidence.must_wait(claim) {
+                        verdict = Verdict::Final(Some(Doubt::UncoveredCpu));
                     } else if evidence.must_wait(claim)
                         && self.set_aside.len() < self.most_set_aside
                     {
@@ -104,6 +129,20 @@ impl Backlog {
         }
     }
 
+    /// Passes a verdict on the first `count` intervals, early as it may be.
+    pub(super) fn settle_first(
+        &mut self,
+        count: usize,
+        evidence: &Evidence,
+        coverage: &mut Coverage,
+    ) {
+        let (least, most) = (self.least_held, self.most_held);
+        let rest = self.held.len().saturating_sub(count);
+        (self.least_held, self.most_held) = (rest, rest);
+        self.settle(evidence, coverage);
+        (self.least_held, self.most_held) = (least, most);
+    }
+
     /// Passes a verdict on every interval, since their recording has ended.
     pub(super) fn settle_all(&mut self, evidence: &Evidence, coverage: &mut Coverage) {
         while let Some(claim) = self.set_aside.pop() {
@@ -116,11 +155,13 @@ impl Backlog {
     }
 }
 
-fn record(Claim { interval, .. }: &mut Claim, verdict: Verdict, coverage: &mut Coverage) {
+fn record(Claim { interval, proof }: &mut Claim, verdict: Verdict, coverage: &mut Coverage) {
     let (Verdict::Final(doubt) | Verdict::SoFar(doubt)) = verdict;
     interval.doubt = doubt.or(interval.doubt);
     interval.is_complete = interval.doubt.is_none();
-    if let Some(doubt) = interval.doubt {
+    if let Some(doubt) = interval.doubt
+        && *proof != Proof::Presumed
+    {
         *coverage.incomplete.entry(doubt).or_default() += 1;
     }
 }

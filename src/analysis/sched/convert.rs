@@ -5,10 +5,13 @@ use std::mem::take;
 use bstr::ByteSlice;
 
 use super::states::{Leaving, Reporting};
-use super::step::{MAX_CPUS, Migration, Phase, Switch, Task, Wake, What};
-use crate::sched::{Context, Event, EventKind, Flags, OtherEvent, StateKind};
+use super::step::{Edge, MAX_CPUS, Mark, Migration, Phase, Switch, Task, Wake, What};
+use crate::sched::{Context, Detail, Event, EventKind, Flags, MarkerKind, OtherEvent, StateKind};
 
 const OWN_SWITCH: &str = "PERF_RECORD_SWITCH";
+
+/// A slice's name is cut to this many bytes. Android's own limit on a marker is the same.
+const MAX_NAME: usize = 1024;
 
 /// Whether `record` is perf's own bookkeeping. perf writes that before it enables any event, so it
 /// does not show that its CPU was being recorded.
@@ -61,6 +64,7 @@ pub(super) fn with_step(event: &mut Event, reporting: Reporting, hold: impl FnOn
             let comm = take(&mut it.next_comm);
             hold(What::SwitchIn(Task { tid: it.next_pid, prio: it.next_prio, comm }));
         }
+        EventKind::BlockedReason(it) => hold(What::BlockedReason(it.clone())),
         EventKind::ProcessFork(it) => hold(What::Fork { child: it.child_pid }),
         EventKind::ProcessExec(it) if it.pid != it.old_pid => {
             hold(What::Exec { tid: it.pid, old_tid: it.old_pid });
@@ -71,6 +75,20 @@ pub(super) fn with_step(event: &mut Event, reporting: Reporting, hold: impl FnOn
         _ => return false,
     }
     true
+}
+
+/// The step of a marker that begins or ends a slice.
+pub(super) fn mark(event: &mut Event) -> Option<What> {
+    let Detail::Marker(marker) = event.detail()? else { return None };
+    let edge = match marker.kind {
+        MarkerKind::Begin { name } => {
+            Edge::Begin { name: name.as_bytes()[..name.len().min(MAX_NAME)].into() }
+        }
+        MarkerKind::End => Edge::End,
+        _ => return None,
+    };
+    let (tid, tgid, named_process) = (event.tid?, event.tgid, marker.pid);
+    Some(What::Mark(Mark { tid, comm: take(&mut event.comm), tgid, named_process, edge }))
 }
 
 /// The kernel wakes a thread with interrupts off, so flags that are all dots come from a converter

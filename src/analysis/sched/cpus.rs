@@ -19,6 +19,8 @@ pub(super) struct Cpus {
     pub(super) header: Recording,
     /// Whether the start of the recording was overwritten on some CPUs.
     is_overwritten: bool,
+    /// The bits of the instances that have shown a switch.
+    pub(super) switch_instances: u32,
     /// The time of the recording's first event.
     pub(super) start: Option<u64>,
     /// The holes of all CPUs together: every one, the dark ones, and the dark ones that the trace
@@ -44,6 +46,16 @@ pub(super) struct Cpu {
     outage: Option<Outage>,
     has_lost_events: bool,
     holes: Holes,
+    /// While it has no link, the thread that a marker has shown on it.
+    pub(super) presumed: Option<Presumed>,
+}
+
+/// A thread that is taken to run on a CPU until the first switch there confirms or denies it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Presumed {
+    pub(super) tid: i32,
+    /// The instances that recorded its marker. Another may have begun to record later.
+    pub(super) instances: u32,
 }
 
 /// One switch in the chain of a CPU.
@@ -61,7 +73,14 @@ impl Link {
 #[derive(Clone, Copy)]
 struct Outage {
     since: u64,
-    is_reported: bool,
+    /// The instances that reported it, if any did.
+    reported_by: u32,
+}
+
+impl Outage {
+    fn is_reported(self) -> bool {
+        self.reported_by != 0
+    }
 }
 
 /// What can be said of all CPUs at one moment. It saves a pass over them for each interval.
@@ -125,6 +144,21 @@ impl Cpus {
         }
     }
 
+    /// Notes an event on `cpu` from an `instance` that has shown no switch. It says nothing of
+    /// what the others recorded meanwhile.
+    pub(super) fn overhear(&mut self, cpu: u32, instance: u32, now: u64) {
+        self.start.get_or_insert(now);
+        let has_switches = self.switch_instances != 0;
+        let state = self.named(cpu);
+        let counts = match state.outage {
+            Some(outage) if outage.is_reported() => outage.reported_by == instance,
+            _ => !state.is_seen || !has_switches,
+        };
+        if counts {
+            self.hear(cpu, now);
+        }
+    }
+
     /// Ends the silence before a CPU's first event, or the outage that it was in.
     #[cold]
     fn resume(&mut self, cpu: u32, now: u64) {
@@ -134,7 +168,7 @@ impl Cpus {
         let is_first = !std::mem::replace(&mut state.is_seen, true);
         let ignored_work = state.given_work.is_some_and(|time| now - time > MAX_IDLE_EXIT);
         match state.outage.take() {
-            Some(outage) => self.add_dark(cpu, outage.since.max(start)..now, outage.is_reported),
+            Some(outage) => self.add_dark(cpu, outage.since.max(start)..now, outage.is_reported()),
             None if is_overwritten => self.add_dark(cpu, start..now, true),
             None if ignored_work => self.add_dark(cpu, start..now, false),
             // ftrace starts all CPUs at once, so this one was idle or ran one thread.
@@ -173,8 +207,15 @@ impl Cpus {
     pub(super) fn start_chain(&mut self, cpu: u32, now: u64) {
         let state = self.named(cpu);
         if state.link.is_some() {
-            return self.break_chain(cpu, now);
+            self.break_chain(cpu, now);
+        } else {
+            self.leave_unconfirmed(cpu, now);
         }
+    }
+
+    /// Notes that nothing vouches for `cpu` since its last switch or its first event.
+    pub(super) fn leave_unconfirmed(&mut self, cpu: u32, now: u64) {
+        let state = self.named(cpu);
         let hole = state.last_switch..now;
         state.holes.add(hole.clone());
         self.uncovered.add(hole);
@@ -204,11 +245,12 @@ impl Cpus {
         self.named(cpu).given_work.get_or_insert(now);
     }
 
-    /// Notes that `cpu` has lost the events since its last one.
-    pub(super) fn lose(&mut self, cpu: u32) {
+    /// Notes that `cpu` has lost the events since its last one, in the instances with these bits.
+    pub(super) fn lose(&mut self, cpu: u32, instances: u32) {
         let state = self.named(cpu);
         let since = state.outage.map_or(state.last_step, |outage| outage.since);
-        state.outage = Some(Outage { since, is_reported: true });
+        let reported_by = instances | state.outage.map_or(0, |outage| outage.reported_by);
+        state.outage = Some(Outage { since, reported_by });
         state.has_lost_events |= state.is_seen;
         state.link = None;
     }
@@ -228,7 +270,7 @@ impl Cpus {
     pub(super) fn miss_a_run(&mut self, cpu: Option<u32>, span: Range<u64>) {
         match cpu.map(|cpu| self.named(cpu)) {
             Some(state) if state.last_switch <= span.start => {
-                state.outage.get_or_insert(Outage { since: state.last_switch, is_reported: false });
+                state.outage.get_or_insert(Outage { since: state.last_switch, reported_by: 0 });
             }
             _ => self.add_dark_anywhere(span, false),
         }
@@ -241,12 +283,12 @@ impl Cpus {
 
     /// Ends the recording. A CPU's silence up to the end is a hole only where something suggests it.
     pub(super) fn finish(&mut self, end: u64) {
-        for cpu in 0..self.all.len() as u32 {
+        for cpu in self.numbers() {
             let state = self.named(cpu);
             let ignored_work = state.given_work.filter(|time| end - time > MAX_IDLE_EXIT);
             match state.outage {
                 _ if !state.is_seen => continue,
-                Some(outage) => self.add_dark(cpu, outage.since..end, outage.is_reported),
+                Some(outage) => self.add_dark(cpu, outage.since..end, outage.is_reported()),
                 // A loss is reported with the next event, so the last one never is.
                 None if state.has_lost_events => {
                     let since = state.last_step;
@@ -261,6 +303,11 @@ impl Cpus {
             let state = self.named(cpu);
             (state.outage, state.last_switch) = (None, end);
         }
+    }
+
+    /// The numbers of the CPUs that the trace has named.
+    pub(super) fn numbers(&self) -> Range<u32> {
+        0..self.all.len() as u32
     }
 
     /// How many CPUs the machine is known to have.
@@ -287,7 +334,8 @@ impl Cpus {
         };
         let mut seen = 0;
         for cpu in &self.all {
-            if let Some(Outage { since, is_reported }) = cpu.outage {
+            if let Some(outage) = cpu.outage {
+                let (since, is_reported) = (outage.since, outage.is_reported());
                 it.dark_since = it.dark_since.min(since);
                 it.reported_since = it.reported_since.min(if is_reported { since } else { never });
             }

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::name::Name;
-use crate::sched::{Context, Stack, StateKind, Timestamp};
+use bstr::{BStr, ByteSlice};
+
+use crate::name::{Escaped, Name};
+use crate::sched::{BlockedReason, Context, Stack, StateKind, Timestamp};
 
 /// A stretch of one thread's life. Times are nanoseconds of the trace's clock.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +27,8 @@ pub struct Interval {
     pub activity: Activity,
     /// For a wait, the run queues that the thread was in before the last one, in order.
     pub earlier_queues: Box<[Stay]>,
+    /// For a block, its `sched_blocked_reason`, which Android's kernels and HarmonyOS record.
+    pub reason: Option<Box<BlockedReason>>,
     /// Whether the trace proves that the thread did this from `start` to `end`, and no longer.
     pub is_complete: bool,
     /// Why it is not complete. It is `None` just when `is_complete` is true.
@@ -49,6 +53,13 @@ impl Interval {
     #[inline]
     pub fn is_proven(&self) -> bool {
         matches!(self.doubt, None | Some(Doubt::OpenAtEnd))
+    }
+
+    /// The kernel function that the thread was blocked in, with no offset, if the trace names it.
+    #[inline]
+    pub fn blocked_function(&self) -> Option<&BStr> {
+        let function = self.reason.as_ref()?.caller.split_str("+0x").next()?;
+        (!function.is_empty()).then(|| function.as_bstr())
     }
 
     /// For a wait, each run queue that the thread was in, as far as the trace names them.
@@ -122,6 +133,8 @@ pub struct Thread {
     pub id: u64,
     /// The kernel's thread id. 0 is an idle task.
     pub tid: i32,
+    /// Its process, once the trace has told it.
+    pub tgid: Option<i32>,
     /// The name.
     pub comm: Name,
     /// Which of the recordings in the file it belongs to, from 0. Their times cannot be compared.
@@ -239,6 +252,9 @@ impl fmt::Display for Interval {
             Timestamp::Nanos(self.start),
             self.duration()
         )?;
+        if let Some(function) = self.blocked_function() {
+            write!(f, " in {}", Escaped(function))?;
+        }
         self.doubt.map_or(Ok(()), |doubt| write!(f, ", not complete: {doubt}"))
     }
 }

@@ -8,7 +8,7 @@ use super::cpus::Cpus;
 use super::interval::{Activity, Doubt, Interval, Stay, Thread, Waker};
 use super::proof::{Claim, Proof};
 use super::step::Phase;
-use crate::sched::StateKind;
+use crate::sched::{BlockedReason, StateKind};
 
 /// Of a wait that moves more often than this, the first queues are forgotten.
 const MAX_STAYS: usize = 32;
@@ -112,6 +112,8 @@ pub(super) struct Live {
     pub(super) open: Option<Open>,
     pub(super) pending: Option<Pending>,
     pub(super) queue: Queue,
+    /// Why it is blocked, or is about to be.
+    pub(super) reason: Option<Box<BlockedReason>>,
     /// While it sleeps: the CPU that it left, and the last time that an event placed it there.
     pub(super) slept_on: Option<u32>,
     pub(super) seen_there: Option<u64>,
@@ -129,10 +131,18 @@ impl Live {
             open: None,
             pending: None,
             queue: Queue::default(),
+            reason: None,
             slept_on: None,
             seen_there: None,
             may_be_preempted: false,
             has_met_idle: false,
+        }
+    }
+
+    #[inline]
+    pub(super) fn set_process(&mut self, tgid: i32) {
+        if self.thread.tgid != Some(tgid) && tgid > 0 {
+            Arc::make_mut(&mut self.thread).tgid = Some(tgid);
         }
     }
 
@@ -157,10 +167,14 @@ impl Live {
         backlog: &mut Backlog,
     ) {
         let Some(Open { mut activity, since }) = self.open.take() else { return };
-        let mut earlier_queues = Box::default();
+        let (mut earlier_queues, mut reason) = Default::default();
         match &mut activity {
-            Activity::Blocked { state: StateKind::Unknown, .. } => {
-                doubt = Some(Doubt::UnknownState)
+            Activity::Blocked { state, .. } => {
+                // A reason that came ahead of its block is stale if the thread then slept lightly.
+                reason = self.reason.take().filter(|_| *state != StateKind::Sleeping);
+                if *state == StateKind::Unknown {
+                    doubt = Some(Doubt::UnknownState);
+                }
             }
             Activity::Runnable { cpu, .. } => {
                 *cpu = self.queue.cpu;
@@ -178,6 +192,7 @@ impl Live {
             line: since.line,
             activity,
             earlier_queues,
+            reason,
             is_complete: doubt.is_none(),
             doubt,
         };

@@ -1,7 +1,8 @@
 //! Thread timelines, waits and their causes, from scheduler events.
 //!
 //! [`intervals`] turns events into [`Interval`]s. [`Summary`] and [`WorstWaits`] add them up,
-//! and [`Coverage`] says what the trace could not tell.
+//! and [`Coverage`] says what the trace could not tell. [`slices`] splits the time between a
+//! program's markers by what its thread was doing.
 //!
 //! ```
 //! use tracenom::analysis::sched::{Summary, WorstWaits, intervals};
@@ -25,18 +26,24 @@ mod backlog;
 mod convert;
 mod coverage;
 mod cpus;
+mod filter;
 mod holes;
 mod instances;
 mod interval;
 mod live;
+mod marks;
+mod nests;
 mod proof;
 mod scope;
+mod slice;
+mod slices;
 mod source;
 pub(crate) mod states;
 pub(crate) mod step;
 pub(crate) mod steps;
 mod stream;
 mod summary;
+mod thread_state;
 mod threads;
 mod timeline;
 mod transition;
@@ -44,9 +51,13 @@ mod window;
 mod worst;
 
 pub use coverage::Coverage;
+pub use filter::ThreadFilter;
 pub use interval::{Activity, Cause, Doubt, Interval, Stay, Thread, Waker};
+pub use slice::{Delay, Slice, Unpaired};
+pub use slices::{Slices, slices};
 pub use source::EventSource;
 pub use stream::{Intervals, intervals};
 pub use summary::{Summary, ThreadSummary, WaitTimes};
+pub use thread_state::{StateTimes, ThreadState};
 pub use window::Window;
 pub use worst::{Holder, Wait, WorstWaits};

@@ -18,6 +18,8 @@ pub(super) struct Claim {
 pub(super) enum Proof {
     /// A run needs only its own CPU.
     OwnCpu,
+    /// A run that only markers show. It needs its CPU's first switch to confirm it.
+    Presumed,
     /// A wait needs only the CPUs of its queues: it was followed through them, and none went idle.
     Queues,
     /// The same for a wait after a preemption, provided that the trace records migrations. The load
@@ -96,6 +98,16 @@ impl Evidence {
         }
         if !interval.is_proven() {
             return Verdict::Final(interval.doubt);
+        }
+        if let (Proof::Presumed, &Activity::Running { cpu: Some(cpu) }) =
+            (proof, &interval.activity)
+        {
+            let stay = Stay { cpu, start: span.start, end: span.end, is_estimate: false };
+            match self.judge_stays([stay]) {
+                Some(Verdict::SoFar(_)) => return Verdict::SoFar(Some(Doubt::UncoveredCpu)),
+                None if self.is_filtered => return Verdict::Final(Some(Doubt::UncoveredCpu)),
+                verdict => return verdict.unwrap_or_else(|| self.judge_by_all_cpus(*proof, &span)),
+            }
         }
         if self.is_filtered {
             // A thread that is recorded whole needs no CPU to vouch for it.
@@ -186,7 +198,18 @@ impl Evidence {
         coverage.has_migrations |= self.recorded.migrations;
     }
 
-    fn has_reported_loss(&self, span: &Range<u64>) -> bool {
+    /// Whether events may be missing within `span`, on a CPU that was at work.
+    pub(super) fn may_lack_events(&self, span: &Range<u64>) -> bool {
+        // Without every switch, a thread that turns up unannounced is no sign of a loss.
+        if self.is_filtered || self.scope.switches == 0 {
+            return self.has_reported_loss(span);
+        }
+        self.horizon.dark_since < span.end
+            || self.cpus.dark.overlaps(span)
+            || self.horizon.has_busy_silent
+    }
+
+    pub(super) fn has_reported_loss(&self, span: &Range<u64>) -> bool {
         self.horizon.reported_since < span.end || self.cpus.reported.overlaps(span)
     }
 }

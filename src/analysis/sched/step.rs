@@ -2,7 +2,7 @@
 
 use super::states::Leaving;
 use crate::name::Name;
-use crate::sched::{Context, Recording, Stack};
+use crate::sched::{BlockedReason, Context, Recording, Stack};
 
 /// The most CPUs that an analysis follows. Linux allows 8192.
 pub(super) const MAX_CPUS: usize = 1 << 14;
@@ -22,6 +22,9 @@ pub(crate) enum What {
     SwitchIn(Task),
     Wake(Wake),
     Migrate(Migration),
+    BlockedReason(BlockedReason),
+    /// A marker that begins or ends a slice. It is a step only for those who ask.
+    Mark(Mark),
     /// A thread of a per-process perf recording takes a CPU. The record does not say from whom.
     OwnSwitchIn {
         tid: i32,
@@ -44,6 +47,8 @@ pub(crate) enum What {
     /// The CPU's first event in this recording, of whatever kind.
     FirstEvent {
         has_flags: bool,
+        /// The bit of the instance that recorded it.
+        instance: u32,
     },
     /// Events of the step's CPU are missing, or of any CPU if it has none.
     Loss(Loss),
@@ -64,7 +69,6 @@ pub(crate) struct Task {
 pub(crate) struct Switch {
     pub(crate) prev: Task,
     /// The process of `prev`.
-    #[cfg_attr(not(feature = "perfetto"), expect(dead_code, reason = "only the export reads it"))]
     pub(crate) tgid: Option<i32>,
     pub(crate) state: Leaving,
     /// What `state` becomes if the kernel turns out to shift its states.
@@ -82,6 +86,22 @@ pub(crate) struct Wake {
     /// The thread that was running where the wake-up happened.
     pub(crate) by: Option<i32>,
     pub(crate) by_comm: Name,
+}
+
+pub(crate) struct Mark {
+    pub(super) tid: i32,
+    pub(super) comm: Name,
+    /// The process by the event's header, and by the marker's own text.
+    pub(super) tgid: Option<i32>,
+    pub(super) named_process: Option<i32>,
+    pub(super) edge: Edge,
+}
+
+/// Which end of a slice a marker is.
+#[derive(PartialEq)]
+pub(super) enum Edge {
+    Begin { name: Name<32> },
+    End,
 }
 
 /// Which event of a wake-up a step is.
@@ -102,8 +122,8 @@ pub(crate) struct Migration {
 /// How a loss came to be known.
 #[derive(Clone, Copy)]
 pub(crate) enum Loss {
-    /// The recorder reported it, perhaps with the number of events.
-    Notice { count: Option<u64> },
+    /// The recorder reported it, perhaps with the number of events, in the instance with this bit.
+    Notice { count: Option<u64>, instance: u32 },
     /// A line could not be read.
     Damage,
     /// An event came too late in the file to be put in its place.
@@ -120,6 +140,8 @@ impl What {
             (Self::SwitchIn(a), Self::SwitchIn(b) | Self::Switch(Switch { next: b, .. }))
             | (Self::Switch(Switch { next: a, .. }), Self::SwitchIn(b)) => a.tid == b.tid,
             (Self::Wake(a), Self::Wake(b)) => a.phase == b.phase && a.task.tid == b.task.tid,
+            (Self::BlockedReason(a), Self::BlockedReason(b)) => a.pid == b.pid,
+            (Self::Mark(a), Self::Mark(b)) => a.tid == b.tid && a.edge == b.edge,
             (Self::Migrate(a), Self::Migrate(b)) => a == b,
             (Self::Fork { child: a }, Self::Fork { child: b })
             | (Self::Exec { old_tid: a, .. }, Self::Exec { old_tid: b, .. }) => a == b,

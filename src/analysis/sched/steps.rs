@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::mem::take;
 
-use super::convert::{is_side_band, with_step};
+use super::convert::{is_side_band, mark, with_step};
 use super::instances::{self, Instances, TOP_BUFFER};
 use super::states::Reporting;
 use super::step::{Loss, MAX_CPUS, Step, What};
@@ -34,6 +34,8 @@ pub(crate) struct Steps {
     is_lent: bool,
     /// How many steps are kept back for late ones to pass.
     pub(super) reorder: usize,
+    /// Whether the markers of slices are steps.
+    pub(super) wants_marks: bool,
     /// The time of the last step that was given out, or 0 if that ended its recording.
     given: u64,
     current: Current,
@@ -78,7 +80,15 @@ impl Current {
 impl Steps {
     pub(crate) fn new() -> Self {
         let (held, current) = Default::default();
-        Self { held, is_lent: false, reorder: REORDER_STEPS, given: 0, current, previous: None }
+        Self {
+            held,
+            is_lent: false,
+            reorder: REORDER_STEPS,
+            wants_marks: false,
+            given: 0,
+            current,
+            previous: None,
+        }
     }
 
     /// Keeps no more than `most` steps back for late ones to pass.
@@ -126,7 +136,7 @@ impl Steps {
             self.start_recording(line, header);
         }
         match &event.kind {
-            EventKind::Lost(lost) => return self.push_notice(line, cpu, lost.count),
+            EventKind::Lost(lost) => return self.push_notice(event, lost.count),
             EventKind::Stack => {
                 self.attach(cpu, take(&mut event.stack));
                 return Ok(());
@@ -158,7 +168,7 @@ impl Steps {
                 self.held.push_back(Step { time, line, cpu, instances: TOP_BUFFER, what });
             },
         );
-        if !is_a_step {
+        if !is_a_step && !(self.wants_marks && self.push_mark(event, time)) {
             return Ok(());
         }
         if (self.current.instances.has_any() || !event.instance.is_empty())
@@ -170,23 +180,34 @@ impl Steps {
         Ok(())
     }
 
+    /// False if `event` neither begins nor ends a slice.
+    #[inline(never)]
+    fn push_mark(&mut self, event: &mut Event, time: u64) -> bool {
+        let Some(what) = mark(event) else { return false };
+        let Event { line, cpu, .. } = *event;
+        self.held.push_back(Step { time, line, cpu, instances: TOP_BUFFER, what });
+        true
+    }
+
     /// An event with no time is harmless, unless it is a step.
     #[cold]
     fn check_timeless(&self, event: &mut Event) -> Result<()> {
         let reason = if event.time.is_some() { ONLY_COUNTS } else { NO_TIMES };
-        if with_step(event, Reporting::Plain, drop) {
+        if with_step(event, Reporting::Plain, drop) || (self.wants_marks && mark(event).is_some()) {
             return Err(ErrorKind::Unsuitable(reason).into());
         }
         Ok(())
     }
 
     #[cold]
-    fn push_notice(&mut self, line: u64, cpu: Option<u32>, count: Option<u64>) -> Result<()> {
+    fn push_notice(&mut self, event: &Event, count: Option<u64>) -> Result<()> {
+        let Event { line, cpu, .. } = *event;
+        let instance = self.current.instances.bit(&event.instance)?;
         cpu.map(check_cpu).transpose()?;
         if let Some(cpu) = cpu.and_then(|cpu| self.current.cpus.get_mut(cpu as usize)) {
             cpu.switch_line = None;
         }
-        self.push_untimed(line, cpu, What::Loss(Loss::Notice { count }));
+        self.push_untimed(line, cpu, What::Loss(Loss::Notice { count, instance }));
         Ok(())
     }
 
@@ -210,13 +231,17 @@ impl Steps {
 
     /// Deals with an event that is earlier than one before it. False if it is to be left out.
     #[cold]
-    fn goes_back(&mut self, event: &Event, time: u64) -> Result<bool> {
+    fn goes_back(&mut self, event: &mut Event, time: u64) -> Result<bool> {
         let is_far = self.current.latest.saturating_sub(time) > MAX_DISORDER;
         let mut own = self.held.iter().rev().take_while(|step| !matches!(step.what, What::End));
         let is_out_of_reach = time < self.given && own.clone().count() == self.held.len();
         // A marker may be stamped by another clock.
         if matches!(event.kind, EventKind::Other(_)) {
-            return Ok(!is_far && !is_out_of_reach);
+            let is_usable = !is_far && !is_out_of_reach;
+            if !is_usable && self.wants_marks && mark(event).is_some() {
+                self.push_untimed(event.line, None, What::Loss(Loss::Misplaced));
+            }
+            return Ok(is_usable);
         }
         let is_another_cpu = |lone: LoneCpu| event.cpu.is_some_and(|cpu| cpu as usize != lone.cpu);
         // When few steps are held, being out of reach says nothing about the order of the file.
@@ -251,7 +276,8 @@ impl Steps {
         let cpus = &mut self.current.cpus;
         cpus.resize(cpus.len().max(index + 1), Cpu::default());
         cpus[index].is_seen = true;
-        let what = What::FirstEvent { has_flags: event.flags.is_some() };
+        let instance = self.current.instances.bit(&event.instance)?;
+        let what = What::FirstEvent { has_flags: event.flags.is_some(), instance };
         self.held.push_back(Step { time, line: event.line, cpu: Some(cpu), instances: 0, what });
         self.put_in_order(time);
         Ok(())

@@ -62,6 +62,7 @@ impl Analysis {
     /// Applies the steps that are ready, up to the end of a recording. False if there was none.
     fn advance(&mut self) -> Result<bool> {
         let mut has_advanced = false;
+        self.timeline.prepare();
         while !self.timeline.has_ended
             && let Some(step) = self.steps.next()
         {
@@ -101,6 +102,17 @@ impl<I> Intervals<I> {
         self
     }
 
+    /// Follows markers too, and keeps every interval in its place among them.
+    pub(super) fn with_marks(mut self) -> Self {
+        self.analysis.steps.wants_marks = true;
+        self.analysis.timeline.backlog.keeps_order = true;
+        self
+    }
+
+    pub(super) fn timeline(&mut self) -> &mut Timeline {
+        &mut self.analysis.timeline
+    }
+
     /// What the trace covers and what it lacks. It is whole once the stream has ended.
     pub fn coverage(&self) -> &Coverage {
         &self.analysis.timeline.coverage
@@ -111,29 +123,37 @@ impl<I: Iterator<Item = Result<Event>>> Intervals<I> {
     /// Reads on until an interval has its verdict, or there is no more to read.
     #[inline(never)]
     fn refill(&mut self) -> Result<()> {
-        while !self.analysis.timeline.backlog.has_settled() && !self.has_failed {
-            if self.analysis.advance().inspect_err(|_| self.has_failed = true)? {
-                continue;
-            }
-            let (Some(events), steps) = (&mut self.events, &mut self.analysis.steps) else { break };
-            for _ in 0..self.batch {
-                match events.next() {
-                    Some(Ok(ref mut event)) => {
-                        steps.push(event).inspect_err(|_| self.has_failed = true)?
-                    }
-                    Some(Err(error)) => {
-                        steps.push_error(&error);
-                        return Err(error);
-                    }
-                    None => {
-                        steps.finish();
-                        self.events = None;
-                        break;
-                    }
+        while !self.analysis.timeline.backlog.has_settled() && self.proceed()? {}
+        Ok(())
+    }
+
+    /// Applies the steps that are ready, or else reads a batch of events. False at the end.
+    pub(super) fn proceed(&mut self) -> Result<bool> {
+        if self.has_failed {
+            return Ok(false);
+        }
+        if self.analysis.advance().inspect_err(|_| self.has_failed = true)? {
+            return Ok(true);
+        }
+        let Some(events) = &mut self.events else { return Ok(false) };
+        let steps = &mut self.analysis.steps;
+        for _ in 0..self.batch {
+            match events.next() {
+                Some(Ok(ref mut event)) => {
+                    steps.push(event).inspect_err(|_| self.has_failed = true)?
+                }
+                Some(Err(error)) => {
+                    steps.push_error(&error);
+                    return Err(error);
+                }
+                None => {
+                    steps.finish();
+                    self.events = None;
+                    break;
                 }
             }
         }
-        Ok(())
+        Ok(true)
     }
 }
 

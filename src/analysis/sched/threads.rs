@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::interval::Thread;
+use super::interval::{Activity, Thread};
 use super::live::Live;
 use super::step::Task;
 use crate::name::Name;
@@ -59,6 +59,12 @@ impl Threads {
         self.indexes.get(&key).map(|&index| &mut self.entries[index as usize].live)
     }
 
+    /// The thread `tid`, if it is taken to be running on `cpu`.
+    pub(super) fn running(&mut self, tid: i32, cpu: u32) -> Option<&mut Live> {
+        let live = self.find(key(tid, Some(cpu))?)?;
+        (live.activity() == Some(&Activity::Running { cpu: Some(cpu) })).then_some(live)
+    }
+
     /// The thread, which is new if it was not live.
     #[inline]
     pub(super) fn get(&mut self, key: Key, comm: &Name) -> &mut Live {
@@ -76,7 +82,13 @@ impl Threads {
             self.seen += 1;
             self.insert(
                 key,
-                Live::new(Thread { id, tid: key.max(0) as i32, comm: comm.clone(), recording }),
+                Live::new(Thread {
+                    id,
+                    tid: key.max(0) as i32,
+                    tgid: None,
+                    comm: comm.clone(),
+                    recording,
+                }),
             );
         }
         self.hints[key as usize % HINTS] = self.indexes[&key];

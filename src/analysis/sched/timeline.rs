@@ -6,8 +6,10 @@ use std::sync::Arc;
 use super::backlog::Backlog;
 use super::coverage::Coverage;
 use super::cpus::Link;
+use super::instances::TOP_BUFFER;
 use super::interval::{Activity, Doubt, Waker};
 use super::live::{Moment, Open};
+use super::marks::{Marking, Marks};
 use super::proof::Evidence;
 use super::states::Leaving;
 use super::step::{Loss, Phase, Step, Switch, Task, Wake, What};
@@ -21,17 +23,20 @@ const MAX_LIVE_THREADS: usize = 1 << 19;
 
 const ONLY_SWITCH_OUTS: &str = "this trace has the switch-outs of some threads but not their \
     switch-ins, as a per-process recording does: record all CPUs with `perf record -a`, or record \
-    with `--switch-events` and print with `--show-switch-events`";
+    with `--switch-events` (text then needs `perf script --show-switch-events`; perf.data does not)";
 
 pub(super) struct Timeline {
     threads: Threads,
-    evidence: Evidence,
+    pub(super) evidence: Evidence,
+    pub(super) marks: Marks,
     pub(super) backlog: Backlog,
     pub(super) coverage: Coverage,
     /// The time of the latest step. It never goes back within a recording.
     now: u64,
     /// Whether the recording has ended, and must be reviewed before the next step.
     pub(super) has_ended: bool,
+    /// Whether it has had that review. Its evidence is kept until the next recording begins.
+    pub(super) is_over: bool,
 }
 
 /// Borrows the parts of a timeline that a change to one of its threads needs.
@@ -48,8 +53,30 @@ macro_rules! transition {
 
 impl Timeline {
     pub(super) fn new() -> Self {
-        let (threads, evidence, coverage) = Default::default();
-        Self { threads, evidence, backlog: Backlog::new(), coverage, now: 0, has_ended: false }
+        let (threads, evidence, marks, coverage) = Default::default();
+        let backlog = Backlog::new();
+        Self {
+            threads,
+            evidence,
+            marks,
+            backlog,
+            coverage,
+            now: 0,
+            has_ended: false,
+            is_over: false,
+        }
+    }
+
+    /// Forgets a recording that is over, ahead of a batch of steps.
+    pub(super) fn prepare(&mut self) {
+        if take(&mut self.is_over) {
+            (self.evidence, self.marks, self.now) = Default::default();
+        }
+    }
+
+    fn marking(&mut self, now: Moment) -> Marking<'_> {
+        let Self { threads, evidence, backlog, marks, .. } = self;
+        Marking { now, threads, cpus: &mut evidence.cpus, backlog, marks }
     }
 
     /// Takes stock after a batch of steps, and passes the verdicts that are due.
@@ -60,6 +87,9 @@ impl Timeline {
         }
         if !take(&mut self.has_ended) {
             self.backlog.settle(&self.evidence, &mut self.coverage);
+            if let Some(count) = self.marks.overdue() {
+                self.backlog.settle_first(count, &self.evidence, &mut self.coverage);
+            }
             return Ok(());
         }
         let may_be_lossy = self.evidence.cpus.reported.end() > 0;
@@ -67,28 +97,31 @@ impl Timeline {
             return Err(ErrorKind::Unsuitable(ONLY_SWITCH_OUTS).into());
         }
         self.backlog.settle_all(&self.evidence, &mut self.coverage);
-        (self.evidence, self.now) = Default::default();
+        self.is_over = true;
         Ok(())
     }
 
     #[inline(always)]
     pub(super) fn apply(&mut self, step: &mut Step) {
-        let Step { time, line, cpu, ref mut what, .. } = *step;
+        let Step { time, line, cpu, instances, ref mut what } = *step;
         self.now = self.now.max(time);
         let now = Moment { time: self.now, line };
         match *what {
-            What::Loss(loss) => return self.lose(loss, cpu),
+            What::Loss(loss) => return self.lose(loss, cpu, now),
             What::Header(header) => return self.evidence.cpus.header = header,
             What::StatesAreShifted => return self.distrust_states(),
             What::End => return self.end_recording(now),
             _ => {}
         }
         match cpu {
-            Some(cpu) => self.evidence.cpus.hear(cpu, now.time),
+            Some(cpu) if instances & self.evidence.cpus.switch_instances != 0 => {
+                self.evidence.cpus.hear(cpu, now.time)
+            }
+            Some(cpu) => self.hear_another_instance(what, cpu, instances),
             None => drop(self.evidence.cpus.start.get_or_insert(now.time)),
         }
         match *what {
-            What::Switch(ref mut switch) => self.switch(switch, cpu, now),
+            What::Switch(ref mut switch) => self.switch(switch, cpu, instances, now),
             What::SwitchIn(ref next) => self.start_chain(next, cpu, now),
             What::Wake(ref wake) => self.wake(wake, cpu, now),
             What::Migrate(migration) => {
@@ -99,11 +132,17 @@ impl Timeline {
                     transition!(self, now).migrate(live, migration);
                 }
             }
+            What::BlockedReason(ref reason) => {
+                if let Some(live) = self.threads.find(reason.pid.into()) {
+                    transition!(self, now).explain_block(live, reason);
+                }
+            }
+            What::Mark(ref mut mark) => self.marking(now).add(mark, cpu, instances),
             What::OwnSwitchIn { tid, ref comm } => self.own_switch(tid, comm, None, cpu, now),
             What::OwnSwitchOut { tid, ref comm, state } => {
                 self.own_switch(tid, comm, Some(state), cpu, now)
             }
-            What::FirstEvent { has_flags } => self.evidence.has_flags |= has_flags,
+            What::FirstEvent { has_flags, .. } => self.evidence.has_flags |= has_flags,
             What::Fork { child } => self.forget(child),
             What::Exec { tid, old_tid } => {
                 if let Some(mut live) = self.threads.remove(old_tid.into()) {
@@ -117,22 +156,43 @@ impl Timeline {
         }
     }
 
+    /// Notes a step on `cpu` whose instances have shown no switch before.
+    #[inline(never)]
+    fn hear_another_instance(&mut self, what: &What, cpu: u32, instances: u32) {
+        let cpus = &mut self.evidence.cpus;
+        match *what {
+            What::Switch(_) | What::SwitchIn(_) | What::OwnSwitchIn { .. } => {
+                cpus.switch_instances |= instances;
+                cpus.hear(cpu, self.now);
+            }
+            What::FirstEvent { instance, .. } if instance & cpus.switch_instances != 0 => {
+                cpus.hear(cpu, self.now)
+            }
+            What::FirstEvent { instance, .. } => cpus.overhear(cpu, instance, self.now),
+            _ => cpus.overhear(cpu, instances, self.now),
+        }
+    }
+
     #[inline(always)]
-    fn switch(&mut self, switch: &mut Switch, cpu: Option<u32>, now: Moment) {
-        let Switch { prev, state, next, stack, .. } = switch;
+    fn switch(&mut self, switch: &mut Switch, cpu: Option<u32>, instances: u32, now: Moment) {
+        let Switch { prev, tgid, state, next, stack, .. } = switch;
         let link = Link { prev: prev.tid, next: next.tid };
         // In a per-process recording, a thread's own record says when it takes a CPU.
         let has_both_sides = !self.evidence.scope.has_own_switches();
-        if let Some(cpu) = cpu.filter(|_| has_both_sides)
-            && let Some(last) = self.evidence.cpus.named(cpu).link
-            && last.next != prev.tid
-        {
-            self.break_chain(cpu, last, prev.tid);
+        if let Some(cpu) = cpu.filter(|_| has_both_sides) {
+            match self.evidence.cpus.named(cpu).link {
+                Some(last) if last.next == prev.tid => {}
+                Some(last) => self.break_chain(cpu, last, prev.tid),
+                None => self.marking(now).confirm(cpu, prev.tid, instances),
+            }
         }
         self.evidence.scope.switch(link);
         if let Some(key) = key(prev.tid, cpu) {
             let live = self.threads.update(key, prev);
             live.has_met_idle |= next.tid == 0;
+            if let Some(tgid) = *tgid {
+                live.set_process(tgid);
+            }
             transition!(self, now).switch_out(live, cpu, *state, take(stack));
             if *state == Leaving::Exited {
                 self.threads.remove(key);
@@ -149,6 +209,9 @@ impl Timeline {
         if let Some(cpu) = cpu {
             self.evidence.cpus.switch(cpu, link, now.time);
         }
+        if self.marks.are_used() {
+            self.marking(now).show_holders();
+        }
     }
 
     /// A switch that does not say who left the CPU, and so confirms nothing before it.
@@ -156,6 +219,7 @@ impl Timeline {
     fn start_chain(&mut self, next: &Task, cpu: Option<u32>, now: Moment) {
         self.evidence.scope.switches += 1;
         if let Some(cpu) = cpu {
+            self.marking(now).deny(cpu);
             self.abandon_run(cpu, Doubt::MissingEnd);
             self.evidence.cpus.start_chain(cpu, now.time);
         }
@@ -182,10 +246,8 @@ impl Timeline {
 
     /// Gives up on the thread that `cpu` last switched to.
     fn abandon_run(&mut self, cpu: u32, doubt: Doubt) {
-        let key = self.evidence.cpus.named(cpu).link.and_then(|link| key(link.next, Some(cpu)));
-        if let Some(live) = key.and_then(|key| self.threads.find(key))
-            && live.activity() == Some(&Activity::Running { cpu: Some(cpu) })
-        {
+        let link = self.evidence.cpus.named(cpu).link;
+        if let Some(live) = link.and_then(|link| self.threads.running(link.next, cpu)) {
             live.abandon(self.now, doubt, &mut self.backlog);
         }
     }
@@ -201,6 +263,9 @@ impl Timeline {
     ) {
         let Some(key) = key(tid, None) else { return };
         self.evidence.scope.follow(tid);
+        if let Some(cpu) = cpu {
+            self.marking(now).deny(cpu);
+        }
         // `sched_switch` comes first and says more. After an exit, it has dropped the thread.
         let live = match (state, self.threads.find(key)) {
             (None, _) => self.threads.get(key, comm),
@@ -257,10 +322,15 @@ impl Timeline {
     }
 
     #[cold]
-    fn lose(&mut self, loss: Loss, cpu: Option<u32>) {
+    fn lose(&mut self, loss: Loss, cpu: Option<u32>, now: Moment) {
+        let instances = match loss {
+            Loss::Notice { instance, .. } => instance,
+            Loss::Damage | Loss::Misplaced => TOP_BUFFER,
+        };
+        self.marking(now).lose(loss, cpu);
         let coverage = &mut self.coverage;
         match loss {
-            Loss::Notice { count } => {
+            Loss::Notice { count, .. } => {
                 coverage.loss_notices += 1;
                 coverage.lost_events = coverage.lost_events.saturating_add(count.unwrap_or(0));
             }
@@ -270,7 +340,7 @@ impl Timeline {
         match (cpu, loss, self.evidence.cpus.start) {
             (Some(cpu), ..) => {
                 self.abandon_run(cpu, Doubt::LostEvents);
-                self.evidence.cpus.lose(cpu);
+                self.evidence.cpus.lose(cpu, instances);
             }
             (None, Loss::Notice { .. }, None) => self.evidence.cpus.overwrite_start(),
             // The CPU that lost them may have been silent for any length of time.
@@ -296,6 +366,7 @@ impl Timeline {
 
     #[cold]
     fn end_recording(&mut self, end: Moment) {
+        self.evidence.cpus.numbers().for_each(|cpu| self.marking(end).deny(cpu));
         let mut last = self.threads.remove_all();
         last.sort_unstable_by_key(|live| {
             (live.open.as_ref().map(|it| it.since.line), live.thread.tid)

@@ -6,7 +6,7 @@ use super::live::{Live, Moment, Open, Pending, Trail};
 use super::proof::{Evidence, Proof};
 use super::states::Leaving;
 use super::step::{Migration, Phase};
-use crate::sched::{Stack, StateKind};
+use crate::sched::{BlockedReason, Stack, StateKind};
 
 /// The events of one wake-up are at most this many nanoseconds apart, unless the trace is whole and
 /// so proves that they belong together.
@@ -42,7 +42,7 @@ impl Transition<'_> {
             _ if live.thread.tid == 0 => return,
             Leaving::Exited => return,
             Leaving::Runnable { in_kernel } => {
-                live.pending = None;
+                (live.pending, live.reason) = (None, None);
                 Activity::Runnable { cause: Cause::Preempted { in_kernel }, cpu }
             }
             Leaving::Blocked(state) => Activity::Blocked { state, stack },
@@ -50,7 +50,7 @@ impl Transition<'_> {
         };
         // A wake-up can begin just before its thread sleeps. An older one found the thread awake.
         if live.pending.as_ref().is_some_and(|it| now - it.at.time > MAX_WAKE_UP) {
-            live.pending = None;
+            (live.pending, live.reason) = (None, None);
         }
         live.queue.join(cpu, now, &mut self.evidence.cpus);
         (live.slept_on, live.seen_there) = (cpu, None);
@@ -323,6 +323,27 @@ impl Transition<'_> {
             .filter(|&cpu| cpus.is_free(cpu) || cpus.get(cpu).is_some_and(|it| it.link.is_none()));
         self.miss_a_waking_run(live, queue);
         true
+    }
+
+    /// `sched_blocked_reason`. By its version, a kernel records that as the block begins, within
+    /// the wake-up, or just after it.
+    pub(super) fn explain_block(&mut self, live: &mut Live, reason: &BlockedReason) {
+        let place = match live.activity() {
+            Some(Activity::Blocked { .. }) => &mut live.reason,
+            // The wake-up has overtaken the switch.
+            Some(Activity::Running { .. }) if live.pending.is_some() => &mut live.reason,
+            _ => {
+                let since = self.now.time.saturating_sub(MAX_WAKE_UP);
+                let Some(block) = self.backlog.recent_block(live.thread.id, since) else { return };
+                let is_light =
+                    matches!(block.activity, Activity::Blocked { state: StateKind::Sleeping, .. });
+                if is_light || block.reason.is_some() {
+                    return;
+                }
+                &mut block.reason
+            }
+        };
+        *place = Some(reason.clone().into());
     }
 
     pub(super) fn migrate(&mut self, live: &mut Live, Migration { from, to, .. }: Migration) {

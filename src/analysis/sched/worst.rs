@@ -6,6 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::interval::{Activity, Interval, Thread};
 use super::step::MAX_CPUS;
@@ -181,16 +182,30 @@ impl WorstWaits {
     /// The waits, the longest first.
     pub fn into_waits(mut self) -> Vec<Wait> {
         self.drop_all_runs(0);
-        let finish = |Kept { wait, holders }| {
-            let mut holders: Vec<Holder> = holders.into_values().collect();
-            holders.sort_by_key(|holder| (Reverse(holder.time), holder.thread.id, holder.cpu));
-            Wait { interval: wait, holders }
-        };
-        self.worst.into_values().rev().map(finish).collect()
+        self.worst.into_values().rev().map(Kept::finish).collect()
+    }
+
+    /// `wait` with its holders, by the runs that are remembered.
+    pub(super) fn explain(&self, wait: Interval) -> Wait {
+        let mut cpus: SmallVec<[u32; 4]> = wait.queues().map(|stay| stay.cpu).collect();
+        cpus.sort_unstable();
+        cpus.dedup();
+        let is_current = wait.thread.recording == self.recording;
+        let mut kept = Kept { wait, holders: HashMap::default() };
+        for cpu in cpus.into_iter().filter(|_| is_current) {
+            kept.charge(cpu, self.runs.get(cpu as usize).map_or(&[], Vec::as_slice));
+        }
+        kept.finish()
     }
 }
 
 impl Kept {
+    fn finish(self) -> Wait {
+        let mut holders: Vec<Holder> = self.holders.into_values().collect();
+        holders.sort_by_key(|holder| (Reverse(holder.time), holder.thread.id, holder.cpu));
+        Wait { interval: self.wait, holders }
+    }
+
     fn charge(&mut self, cpu: u32, runs: &[Run]) {
         for stay in self.wait.queues().filter(|stay| stay.cpu == cpu) {
             let first = runs.partition_point(|run| run.end <= stay.start);
