@@ -37,6 +37,8 @@ mod reading;
 #[cfg(all(feature = "gzip", feature = "perf-data", feature = "trace-dat", feature = "zstd"))]
 mod recordings;
 mod saved;
+#[cfg(feature = "analysis")]
+mod slices;
 mod slog;
 mod sources;
 mod splits;

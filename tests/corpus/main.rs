@@ -15,6 +15,7 @@ mod partial;
 mod sched;
 mod slog;
 mod slog2;
+mod states;
 mod timelines;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +33,7 @@ const CHECKS: &[(&str, &str, Check)] = &[
     ("binary", ".dat", binary::check),
     ("perf", ".data", binary::check),
     ("tracedat", ".dat", binary::check),
+    ("perfetto", ".states.json", states::check),
     ("clog", ".clog", clog::check),
     ("clog", ".clog2", clog::check),
     ("clog", ".drawables.jsonl.gz", mpi::check),
