@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use crate::error::ErrorKind;
 use crate::format::Format;
+use crate::parse::protobuf;
 use crate::signs::{is_trace_title, resembles_a_header, without_byte_order_mark};
 
 /// How many leading bytes are enough to tell any format.
@@ -24,8 +25,7 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"\x89PNG", "this is a PNG image, not a trace"),
 ];
 const CR_ALONE: &str = "the lines of this file end in CR alone: convert them to LF or CRLF";
-const PERFETTO: &str =
-    "this is a binary Perfetto trace: turn it into text with `traceconv systrace FILE OUT`";
+const PERFETTO: &str = "this may be a Perfetto trace, but its first packet is damaged";
 const SIMPLEPERF: &str = "this is the text of simpleperf's `report_sample.py`, whose tracepoints \
     are not read: open the recording itself";
 
@@ -42,8 +42,28 @@ pub(crate) fn binary(head: &[u8]) -> Option<Format> {
         [_, _, _, _, _, _, _, _, 0, 0, 0, 1..=8, 0, 0, 0, 4..=10, ..] => Some(Format::Clog1),
         // SLOG-1 starts with two small version numbers.
         [0, 0, 0, 0..=1, 0, 0, 0, 1..=99, ..] => Some(Format::Slog1),
+        _ if starts_with_a_packet(head) && !shows_events(head) => Some(Format::Perfetto),
         _ => None,
     }
+}
+
+/// Whether `head` starts as a Perfetto trace does, which has no magic number. Its first byte is a line
+/// feed, so the first packet must be well formed as far as the head shows it, and must not be text.
+fn starts_with_a_packet(head: &[u8]) -> bool {
+    let Ok((rest, len)) = protobuf::packet_header(head) else { return false };
+    let is_whole = len <= rest.len() as u64;
+    let (mut packet, after) = rest.split_at(if is_whole { len as usize } else { rest.len() });
+    let is_text = !head[..head.len() - after.len()].iter().any(|&byte| is_binary(byte));
+    if is_text || len == 0 || !matches!(after, [] | [b'\n', ..]) {
+        return false;
+    }
+    while !packet.is_empty() {
+        match protobuf::field(packet) {
+            Ok((rest, _)) => packet = rest,
+            Err(error) => return error.is_incomplete() && !is_whole,
+        }
+    }
+    true
 }
 
 /// The format of a file that starts with `head`. Text that is not a profile counts as

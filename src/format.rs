@@ -23,6 +23,8 @@ pub enum Format {
     PerfData,
     /// A recording of `trace-cmd`.
     TraceDat,
+    /// A Perfetto trace, of which the ftrace data is read.
+    Perfetto,
 }
 
 /// How messages speak of a format.
@@ -46,12 +48,13 @@ impl Format {
             Self::Slog2 => names("SLOG-2", "a SLOG-2 file", "Slog2Reader"),
             Self::PerfData => names("perf.data", "a perf.data file", "SchedReader"),
             Self::TraceDat => names("trace.dat", "a trace.dat file", "SchedReader"),
+            Self::Perfetto => names("Perfetto", "a Perfetto trace", "SchedReader"),
         }
     }
 
     /// Whether [`SchedReader`](crate::SchedReader) reads it.
     pub fn is_sched(self) -> bool {
-        matches!(self, Self::Sched | Self::PerfData | Self::TraceDat)
+        matches!(self, Self::Sched | Self::PerfData | Self::TraceDat | Self::Perfetto)
     }
 
     /// What to tell the user if the feature that reads the format is off.
@@ -62,6 +65,9 @@ impl Format {
             ),
             Self::TraceDat if !cfg!(feature = "trace-dat") => Some(
                 "this is a trace.dat file, and tracenom was built without its `trace-dat` feature",
+            ),
+            Self::Perfetto if !cfg!(feature = "perfetto-input") => Some(
+                "this is a Perfetto trace, and tracenom was built without its `perfetto-input` feature",
             ),
             _ => None,
         }

@@ -35,7 +35,7 @@
 //! # Features
 //!
 //! - `analysis` (default): the modules `analysis` and `export`.
-//! - `perf-data` and `trace-dat` (default): those formats, and `sched::KernelSymbols`.
+//! - `perf-data`, `trace-dat` and `perfetto-input` (default): reading those formats, and `sched::KernelSymbols`.
 //! - `gzip` (default): a trace in gzip, `atrace -z`, and trace.dat's zlib.
 //! - `zstd` (default): `perf record -z`, and trace-cmd's usual compression. It needs a C compiler.
 //! - `utf16` (default): text in UTF-16, as PowerShell saves it.
@@ -48,7 +48,12 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 #![cfg_attr(
-    not(all(feature = "analysis", feature = "perf-data", feature = "trace-dat")),
+    not(all(
+        feature = "analysis",
+        feature = "perf-data",
+        feature = "perfetto-input",
+        feature = "trace-dat"
+    )),
     allow(dead_code, unused_imports, reason = "some private items serve only one feature")
 )]
 

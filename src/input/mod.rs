@@ -31,5 +31,5 @@ pub use self::origin::Progress;
 pub(crate) use self::packing::Packed;
 pub(crate) use self::raw::{Raw, Seekable};
 #[cfg(feature = "_binary")]
-pub(crate) use self::spool::Spool;
+pub(crate) use self::spool::{MAX_COPY_BYTES, Spool, copy_failure};
 pub(crate) use self::unpack::Unpacked;

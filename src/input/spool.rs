@@ -8,7 +8,7 @@ use super::raw::Raw;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The most bytes that are copied. A larger trace must be read from a plain file.
-const MAX_COPY_BYTES: u64 = 16 << 30;
+pub(crate) const MAX_COPY_BYTES: u64 = 16 << 30;
 
 /// A copy that is being made, in a file with no name in the system's temporary folder.
 #[derive(Default)]
@@ -21,14 +21,16 @@ pub(crate) struct Copied {
     pub(crate) cut: Option<Error>,
 }
 
+/// Says that `error` came from the copy, and not from the source.
+pub(crate) fn copy_failure(error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot make a temporary copy of the input: {error}"))
+}
+
 impl Spool {
     /// Copies the rest of `source`. If that would block, the call can be made again.
     pub(crate) fn fill<S: Read + ?Sized>(&mut self, source: &mut Input<S>) -> Result<Copied> {
         let origin = source.origin.of_copy();
-        let failed = |error: io::Error| {
-            let message = format!("cannot make a temporary copy of the input: {error}");
-            origin.error(io::Error::new(error.kind(), message))
-        };
+        let failed = |error| origin.error(copy_failure(error));
         let mut file = self.0.take().map_or_else(tempfile::tempfile, Ok).map_err(failed)?;
         loop {
             if let Err(blocked) = source.wait_for(1) {

@@ -4,6 +4,7 @@ pub(crate) mod binary;
 pub(crate) mod digits;
 mod mismatch;
 pub(crate) mod pace;
+pub(crate) mod protobuf;
 mod rule;
 pub(crate) mod scan;
 mod span;

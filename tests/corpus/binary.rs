@@ -1,4 +1,4 @@
-//! perf.data and trace.dat files, against their expected values and the text that their tool printed.
+//! Binary scheduler traces, against their expected values and the text that their tool printed.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tracenom::analysis::sched::{Activity, Cause, Interval, intervals};
 use tracenom::sched::{Event, EventKind, KernelSymbols, SwitchEvent};
-use tracenom::{AnyReader, SchedReader};
+use tracenom::{AnyReader, Format, SchedReader};
 
 use crate::{json, unpacked};
 
@@ -21,13 +21,55 @@ pub fn check(path: &Path) {
         assert!(matches!(&items[..], [Err(it)] if it.to_string().contains("killed")), "{items:?}");
         return;
     }
+    check_against(path, path);
+}
+
+/// As [`check`], for a Perfetto trace that may be wrapped or have no events.
+pub fn check_perfetto(path: &Path) {
+    assert_eq!(AnyReader::open(path).unwrap().format(), Format::Perfetto);
+    let is_wrapped = path.extension().is_some_and(|it| it != "pftrace");
+    let plain = if is_wrapped { path.with_extension("") } else { path.into() };
+    if json::values(plain.with_extension("counts.json"))[0] == json!({}) {
+        let items: Vec<_> = SchedReader::open(path).unwrap().events().collect();
+        assert!(
+            matches!(&items[..], [Err(it)] if it.to_string().contains("no ftrace")),
+            "{items:?}"
+        );
+    } else {
+        check_against(path, &plain);
+    }
+}
+
+/// Checks the trace at `path` against the expected values that lie beside `plain`.
+fn check_against(path: &Path, plain: &Path) {
+    let reader = || SchedReader::open(path).unwrap();
     assert!(AnyReader::open(path).unwrap().format().is_sched());
     let events = all(reader());
-    assert_eq!(counts(&events), json::values(path.with_extension("counts.json"))[0]);
+    assert_eq!(counts(&events), json::values(plain.with_extension("counts.json"))[0]);
     assert!(events.iter().zip(1..).all(|(event, ordinal)| event.line == ordinal));
 
     let switches: Vec<_> = reader().switches().map(Result::unwrap).collect();
-    let expected = json::values(path.with_extension("switches.jsonl.gz"));
+    let (halves, mut expected): (Vec<_>, Vec<_>) =
+        json::values(plain.with_extension("switches.jsonl.gz"))
+            .into_iter()
+            .partition(|row| row["prev_pid"].is_null());
+    for row in expected.iter_mut().filter(|row| row["prev_state"].is_null()) {
+        row["prev_state"] = row["prev_state_raw"].to_string().into();
+    }
+    let half = |event: &Event| match &event.kind {
+        EventKind::SwitchIn(it) => {
+            let nanos = event.time?.nanos()?;
+            let time = format!("{}.{:09}", nanos / 1_000_000_000, nanos % 1_000_000_000);
+            Some(json!([time, event.cpu, it.next_comm.to_string(), it.next_pid, it.next_prio]))
+        }
+        _ => None,
+    };
+    let columns =
+        |row: &Value| json!(["ts", "cpu", "next_comm", "next_pid", "next_prio"].map(|it| &row[it]));
+    assert_eq!(
+        events.iter().filter_map(half).collect::<Vec<_>>(),
+        halves.iter().map(columns).collect::<Vec<_>>()
+    );
     switches.iter().zip(&expected).for_each(|(got, expected)| json::assert_switch(got, expected));
     assert_eq!(switches.len(), expected.len());
     let among_events = events.iter().cloned().filter_map(|it| SwitchEvent::try_from(it).ok());
@@ -84,15 +126,56 @@ pub fn check_twin(path: &Path) {
     json::assert_same(&timeline(ours), &timeline(theirs));
 }
 
+/// The switches and wakings of the kernel's own text of the same run, which covers a shorter time.
+pub fn check_perfetto_twin(path: &Path) {
+    let by_cpu = |path: &Path| {
+        let mut by_cpu = BTreeMap::<_, Vec<_>>::new();
+        for event in all(SchedReader::open(path).unwrap()) {
+            let line = match event.kind {
+                EventKind::Switch(it) => {
+                    format!(
+                        "{:?} {} {} {:?} {}",
+                        it.prev_comm, it.prev_pid, it.prev_state, it.next_comm, it.next_pid
+                    )
+                }
+                EventKind::Waking(it) => format!("{:?} wakes {:?} {}", event.tid, it.comm, it.pid),
+                _ => continue,
+            };
+            by_cpu.entry(event.cpu).or_default().push(line);
+        }
+        by_cpu
+    };
+    let (ours, theirs) = (by_cpu(path), by_cpu(&path.with_extension("tracefs.txt")));
+    assert!(!theirs.is_empty());
+    for (cpu, theirs) in theirs {
+        assert!(ours[&cpu].windows(theirs.len()).any(|run| run == theirs), "CPU {cpu:?}");
+    }
+}
+
+/// The counts of a large file.
+pub fn check_large_counts(path: &Path) {
+    counted_bytes(path);
+}
+
+fn stem(path: &Path) -> &str {
+    let name = path.file_name().unwrap().to_str().unwrap();
+    name.split('.').next().unwrap().trim_end_matches("-zstd")
+}
+
+/// The bytes of a large file, once its counts have been checked.
+fn counted_bytes(path: &Path) -> Vec<u8> {
+    let is_packed = path.extension().is_some_and(|it| it == "xz");
+    let bytes = if is_packed { unpacked(path) } else { std::fs::read(path).unwrap() };
+    let expected = json::values(path.with_file_name(format!("{}.counts.json", stem(path))));
+    let events = SchedReader::new_seekable(Cursor::new(&bytes)).into_events();
+    assert_eq!(counts(events.map(Result::unwrap)), expected[0]);
+    bytes
+}
+
 /// The counts of a large file, and the digest of its switches that its folder's README gives.
 pub fn check_large(path: &Path) {
-    let name = path.file_name().unwrap().to_str().unwrap();
-    let bytes = if name.ends_with(".xz") { unpacked(path) } else { std::fs::read(path).unwrap() };
-    let stem = name.split('.').next().unwrap().trim_end_matches("-zstd");
+    let (bytes, stem) = (counted_bytes(path), stem(path));
     let reader = || SchedReader::new_seekable(Cursor::new(&bytes));
-    let expected = json::values(path.with_file_name(format!("{stem}.counts.json")));
-    assert_eq!(counts(reader().events().map(Result::unwrap)), expected[0]);
-
     let readme = std::fs::read_to_string(path.with_file_name("README.md")).unwrap();
     let row = readme.lines().find(|row| row.starts_with(&format!("| {stem}."))).unwrap();
     let expected = row.split('`').nth(1).unwrap();

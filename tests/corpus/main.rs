@@ -32,6 +32,9 @@ const CHECKS: &[(&str, &str, Check)] = &[
     ("binary", ".dat", binary::check),
     ("perf", ".data", binary::check),
     ("tracedat", ".dat", binary::check),
+    ("perfetto", ".pftrace", binary::check_perfetto),
+    ("perfetto", ".pftrace.gz", binary::check_perfetto),
+    ("perfetto", ".pftrace.zip", binary::check_perfetto),
     ("clog", ".clog", clog::check),
     ("clog", ".clog2", clog::check),
     ("clog", ".drawables.jsonl.gz", mpi::check),
@@ -46,6 +49,7 @@ const LARGE: &[(&str, Check)] = &[
     ("perf-large.data.xz", binary::check_large),
     ("tracecmd-large.dat.xz", binary::check_large),
     ("tracecmd-large-zstd.dat", binary::check_large),
+    ("perfetto-large.pftrace.xz", binary::check_large_counts),
 ];
 
 fn main() {
@@ -85,6 +89,10 @@ fn trials(label: &str, root: &Path) -> Vec<Trial> {
                 }
                 if [".data", ".dat"].contains(&ending) && path.with_extension("txt.gz").exists() {
                     trials.push(trial(format!("{name}/twin"), binary::check_twin, path.clone()));
+                }
+                if ending == ".pftrace" && path.with_extension("tracefs.txt").exists() {
+                    let check = binary::check_perfetto_twin;
+                    trials.push(trial(format!("{name}/twin"), check, path.clone()));
                 }
                 if [".clog", ".clog2", ".slog", ".slog2"].contains(&ending) {
                     trials.push(trial(format!("{name}/profile"), mpi_profile::check, path.clone()));

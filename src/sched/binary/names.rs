@@ -58,6 +58,15 @@ impl TaskNames {
         self.store(tid, Comm::of(name));
     }
 
+    /// As [`set`](Self::set), for the first `len` bytes of `input`. It copies a fixed size if it can.
+    #[inline]
+    pub(super) fn set_prefix(&mut self, tid: i32, input: &[u8], len: usize) {
+        match input.first_chunk() {
+            Some(&bytes) => self.store(tid, Comm { bytes, len: len.min(COMM_BYTES) as u32 }),
+            None => self.set(tid, &input[..len].into()),
+        }
+    }
+
     #[inline]
     fn store(&mut self, tid: i32, comm: Comm) {
         if tid <= 0 {

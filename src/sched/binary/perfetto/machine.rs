@@ -1,0 +1,81 @@
+//! What a trace says of its machine: the kernel, the CPUs and the processes.
+
+use foldhash::HashMap;
+
+use super::state::Version;
+use crate::parse::protobuf::Value::{Bytes, Number};
+use crate::parse::protobuf::{Malformed, Value, each_field, leading};
+use crate::sched::binary::names::TaskNames;
+
+// The fields of a `ProcessTree`.
+const PROCESS: u32 = 1;
+const THREAD: u32 = 2;
+
+/// The kernel gives out no higher id, which bounds the table of threads.
+const MAX_TID: u64 = 1 << 22;
+
+pub(super) struct Machine {
+    pub(super) version: Option<Version>,
+    pub(super) cpus: Option<u16>,
+    pub(super) processes: Processes,
+    /// Before the events, each thread has the first name that the process list gives it.
+    pub(super) names: TaskNames,
+}
+
+/// The process of each thread. An id that two processes have used has none.
+#[derive(Default)]
+pub(super) struct Processes(HashMap<i32, Option<i32>>);
+
+impl Processes {
+    #[inline]
+    pub(super) fn of(&self, tid: i32) -> Option<i32> {
+        *self.0.get(&tid)?
+    }
+
+    fn add(&mut self, tid: i32, tgid: i32) {
+        self.0.entry(tid).or_insert(Some(tgid)).take_if(|known| *known != tgid);
+    }
+}
+
+impl Machine {
+    pub(super) fn new() -> Self {
+        let names = TaskNames::new("<idle>");
+        Self { version: None, cpus: None, processes: Processes::default(), names }
+    }
+
+    /// Learns from a `SystemInfo`.
+    pub(super) fn learn_system(&mut self, message: &[u8]) -> Result<(), Malformed> {
+        let [utsname, .., cpus] = leading::<8>(message)?;
+        if let [_, _, Some(Bytes(release))] =
+            leading(utsname.and_then(Value::bytes).unwrap_or(&[]))?
+        {
+            self.version = Version::parse(release);
+        }
+        self.cpus = cpus.and_then(|it| it.number()?.try_into().ok()).or(self.cpus);
+        Ok(())
+    }
+
+    /// Learns from a `ProcessTree`.
+    pub(super) fn learn_processes(&mut self, message: &[u8]) -> Result<(), Malformed> {
+        each_field(message, |number, value| {
+            let (PROCESS | THREAD, Bytes(task)) = (number, value) else { return Ok(()) };
+            let [Some(Number(tid @ 1..=MAX_TID)), name, tgid] = leading(task)? else {
+                return Ok(());
+            };
+            let tid = tid as i32;
+            if number == PROCESS {
+                self.processes.add(tid, tid);
+                return Ok(());
+            }
+            if let Some(Number(tgid @ 1..=MAX_TID)) = tgid {
+                self.processes.add(tid, tgid as i32);
+            }
+            if let Some(Bytes(name)) = name
+                && self.names.get(tid).is_empty()
+            {
+                self.names.set(tid, &name.into());
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! From the message of an event to its kind.
+
+use std::sync::Arc;
+
+use super::layout::{Kind, Layout};
+use super::state::States;
+use super::symbols::{Epoch, Symbols};
+use crate::name::Name;
+use crate::parse::protobuf::{self, Malformed, Value, each_field};
+use crate::sched::binary::payloads::{Key, MAX_KEYS, Values};
+use crate::sched::event::{EventKind, Field, OtherEvent, Record, TaskState};
+
+/// What gives meaning to the numbers in an event.
+#[derive(Clone, Copy)]
+pub(super) struct Meanings<'a> {
+    pub(super) states: &'a States,
+    pub(super) symbols: &'a Symbols,
+    pub(super) epoch: Epoch,
+}
+
+impl Meanings<'_> {
+    /// Stores the event that `body` holds in `kind`.
+    #[inline]
+    pub(super) fn store(
+        self,
+        layout: Arc<Layout>,
+        body: &[u8],
+        kind: &mut EventKind,
+    ) -> Result<(), Malformed> {
+        if let Some(typed) = layout.typed {
+            let mut found = Found { fields: [None; MAX_KEYS], meanings: self };
+            layout.keyed(body, |key, field| found.fields[key] = Some(field))?;
+            if typed.keys().iter().zip(found.fields).all(|(key, field)| suits(key, field)) {
+                return typed.store(&found, kind).ok_or(Malformed);
+            }
+        }
+        let bytes = if layout.has_symbols {
+            self.with_names(&layout, body)?
+        } else {
+            each_field(body, |_, _| Ok(()))?;
+            body.into()
+        };
+        *kind = EventKind::Other(OtherEvent::of_record(Record::new(layout, bytes)));
+        Ok(())
+    }
+
+    /// `body` with the name of each known function in place of its id, which means nothing later.
+    fn with_names(self, layout: &Layout, body: &[u8]) -> Result<Name<64>, Malformed> {
+        let mut named = vec![];
+        each_field(body, |number, value| {
+            let is_symbol = layout.column(number).is_some_and(|it| it.kind == Kind::Symbol);
+            let id = value.number().filter(|_| is_symbol);
+            let name = id.and_then(|id| self.symbols.name(self.epoch, id));
+            protobuf::Field { number, value: name.map_or(value, Value::Bytes) }.write(&mut named);
+            Ok(())
+        })?;
+        Ok(named[..].into())
+    }
+}
+
+fn suits(key: &Key, field: Option<Field<'_>>) -> bool {
+    field.map_or(!key.is_required, |field| matches!(field, Field::Text(_)) == key.is_text)
+}
+
+/// The fields of a typed event, by the indices of its keys.
+struct Found<'a> {
+    fields: [Option<Field<'a>>; MAX_KEYS],
+    meanings: Meanings<'a>,
+}
+
+impl Values for Found<'_> {
+    fn has(&self, key: usize) -> bool {
+        self.fields[key].is_some()
+    }
+
+    fn number(&self, key: usize) -> i64 {
+        match self.fields[key] {
+            Some(Field::Signed(number)) => number,
+            Some(Field::Unsigned(number)) => number.cast_signed(),
+            _ => 0,
+        }
+    }
+
+    fn text<const N: usize>(&self, key: usize) -> Option<Name<N>> {
+        let Field::Text(text) = self.fields[key]? else { return None };
+        Some(text.into())
+    }
+
+    fn state(&self, key: usize) -> TaskState {
+        self.meanings.states.state(self.number(key).cast_unsigned())
+    }
+
+    /// An id with no name says nothing, so the name is then empty. Only an address is worth showing.
+    fn symbol(&self, key: usize) -> Name<64> {
+        let Meanings { symbols, epoch, .. } = self.meanings;
+        let id = self.number(key).cast_unsigned();
+        match symbols.name(epoch, id) {
+            Some(name) => name.into(),
+            None if id > i32::MAX as u64 => format!("{id:#x}").into(),
+            None => Name::default(),
+        }
+    }
+}
