@@ -1,12 +1,14 @@
 //! From an event to the step that it is, if it is one.
 
 use std::mem::take;
+use std::num::NonZeroI32;
 
 use bstr::ByteSlice;
 
 use super::states::{Leaving, Reporting};
 use super::step::{Edge, MAX_CPUS, Mark, Migration, Phase, Switch, Task, Wake, What};
-use crate::sched::{Context, Detail, Event, EventKind, Flags, MarkerKind, OtherEvent, StateKind};
+use crate::name::Name;
+use crate::sched::{Context, Event, EventKind, Flags, Marker, MarkerKind, OtherEvent, StateKind};
 
 const OWN_SWITCH: &str = "PERF_RECORD_SWITCH";
 
@@ -79,16 +81,18 @@ pub(super) fn with_step(event: &mut Event, reporting: Reporting, hold: impl FnOn
 
 /// The step of a marker that begins or ends a slice.
 pub(super) fn mark(event: &mut Event) -> Option<What> {
-    let Detail::Marker(marker) = event.detail()? else { return None };
-    let edge = match marker.kind {
+    let EventKind::Other(other) = &event.kind else { return None };
+    let marker = Marker::of(other)?;
+    let (edge, name) = match marker.kind {
         MarkerKind::Begin { name } => {
-            Edge::Begin { name: name.as_bytes()[..name.len().min(MAX_NAME)].into() }
+            (Edge::Begin, name.as_bytes()[..name.len().min(MAX_NAME)].into())
         }
-        MarkerKind::End => Edge::End,
+        MarkerKind::End => (Edge::End, Name::default()),
         _ => return None,
     };
-    let (tid, tgid, named_process) = (event.tid?, event.tgid, marker.pid);
-    Some(What::Mark(Mark { tid, comm: take(&mut event.comm), tgid, named_process, edge }))
+    let [tgid, named_process] = [event.tgid, marker.pid].map(|id| id.and_then(NonZeroI32::new));
+    let (tid, comm) = (event.tid?, take(&mut event.comm));
+    Some(What::Mark(Mark { tid, comm, tgid, named_process, edge, name }))
 }
 
 /// The kernel wakes a thread with interrupts off, so flags that are all dots come from a converter

@@ -4,7 +4,8 @@
 //! then wait until the intervals before them have their verdicts.
 
 use std::collections::VecDeque;
-use std::mem::replace;
+use std::mem::take;
+use std::num::NonZeroI32;
 use std::sync::Arc;
 
 use super::backlog::Backlog;
@@ -15,6 +16,7 @@ use super::live::{Live, Moment, Open};
 use super::proof::Proof;
 use super::step::{Edge, Loss, Mark};
 use super::threads::{Key, Threads, key};
+use crate::name::Name;
 
 /// When the waiting markers take more bytes than this, the older half get their verdicts early.
 const MOST_BYTES: usize = 2 << 20;
@@ -27,6 +29,7 @@ pub(super) struct Placed {
     pub(super) thread: Arc<Thread>,
     pub(super) at: Moment,
     pub(super) edge: Edge,
+    pub(super) name: Name<32>,
     /// How many intervals of the recording come before it.
     after: u64,
 }
@@ -45,10 +48,7 @@ pub(super) struct Marks {
 
 impl Placed {
     fn bytes(&self) -> usize {
-        match &self.edge {
-            Edge::Begin { name } => size_of::<Self>() + name.len(),
-            Edge::End => size_of::<Self>(),
-        }
+        size_of::<Self>() + self.name.len()
     }
 }
 
@@ -118,7 +118,8 @@ impl Marking<'_> {
         let placed = Placed {
             thread: live.thread.clone(),
             at: self.now,
-            edge: replace(&mut mark.edge, Edge::End),
+            edge: mark.edge,
+            name: take(&mut mark.name),
             after: self.marks.intervals_taken + self.backlog.len() as u64,
         };
         self.marks.bytes += placed.bytes();
@@ -129,10 +130,11 @@ impl Marking<'_> {
     /// own, so its text counts only where the trace shows that id to be a main thread's.
     fn process(&mut self, mark: &Mark, key: Key) -> Option<i32> {
         if mark.tgid.is_some() || self.threads.get(key, &mark.comm).thread.tgid.is_some() {
-            return mark.tgid;
+            return mark.tgid.map(NonZeroI32::get);
         }
         let is_main = |live: &mut Live| live.thread.tgid == Some(live.thread.tid);
         mark.named_process
+            .map(NonZeroI32::get)
             .filter(|_| mark.edge != Edge::End && mark.tid != 0)
             .filter(|&pid| pid == mark.tid || self.threads.find(pid.into()).is_some_and(is_main))
     }

@@ -161,13 +161,13 @@ impl Pairing {
         }
     }
 
-    fn add_mark(&mut self, Placed { thread, at, edge, .. }: Placed, timeline: &Timeline) {
+    fn add_mark(&mut self, Placed { thread, at, edge, name, .. }: Placed, timeline: &Timeline) {
         let nest = self.nests.entry(thread.id).or_insert_with(|| Nest::new(thread.clone()));
         nest.explain(None, &self.runs);
         nest.rename(&thread);
         self.out.skip_to(at.time, nest, timeline);
         match edge {
-            Edge::Begin { name } => {
+            Edge::Begin => {
                 if nest.depth() == MAX_DEPTH
                     && let Some(outermost) = nest.take_outermost()
                 {

@@ -1,5 +1,7 @@
 //! A step: an event cut down to what changes a thread's state or tells of a gap in the trace.
 
+use std::num::NonZeroI32;
+
 use super::states::Leaving;
 use crate::name::Name;
 use crate::sched::{BlockedReason, Context, Recording, Stack};
@@ -15,6 +17,9 @@ pub(crate) struct Step {
     pub(super) instances: u32,
     pub(crate) what: What,
 }
+
+// A larger step would be moved by a call of `memcpy`, which costs the analyses 3%.
+const _: () = assert!(size_of::<Step>() <= 128);
 
 pub(crate) enum What {
     Switch(Switch),
@@ -92,15 +97,17 @@ pub(crate) struct Mark {
     pub(super) tid: i32,
     pub(super) comm: Name,
     /// The process by the event's header, and by the marker's own text.
-    pub(super) tgid: Option<i32>,
-    pub(super) named_process: Option<i32>,
+    pub(super) tgid: Option<NonZeroI32>,
+    pub(super) named_process: Option<NonZeroI32>,
     pub(super) edge: Edge,
+    /// The name of the slice that it begins.
+    pub(super) name: Name<32>,
 }
 
 /// Which end of a slice a marker is.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Edge {
-    Begin { name: Name<32> },
+    Begin,
     End,
 }
 
@@ -141,7 +148,9 @@ impl What {
             | (Self::Switch(Switch { next: a, .. }), Self::SwitchIn(b)) => a.tid == b.tid,
             (Self::Wake(a), Self::Wake(b)) => a.phase == b.phase && a.task.tid == b.task.tid,
             (Self::BlockedReason(a), Self::BlockedReason(b)) => a.pid == b.pid,
-            (Self::Mark(a), Self::Mark(b)) => a.tid == b.tid && a.edge == b.edge,
+            (Self::Mark(a), Self::Mark(b)) => {
+                a.tid == b.tid && a.edge == b.edge && a.name == b.name
+            }
             (Self::Migrate(a), Self::Migrate(b)) => a == b,
             (Self::Fork { child: a }, Self::Fork { child: b })
             | (Self::Exec { old_tid: a, .. }, Self::Exec { old_tid: b, .. }) => a == b,

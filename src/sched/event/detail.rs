@@ -2,7 +2,7 @@
 
 use bstr::{BStr, ByteSlice};
 
-use super::marker::{Marker, MarkerKind};
+use super::marker::{Marker, MarkerKind, split_once};
 use super::other::OtherEvent;
 use super::record::Field;
 
@@ -80,18 +80,27 @@ impl<'a> Detail<'a> {
             b"softirq_raise" => Self::SoftIrqRaise { vector: unsigned("vec")? },
             b"softirq_entry" => Self::SoftIrqEntry { vector: unsigned("vec")? },
             b"softirq_exit" => Self::SoftIrqExit { vector: unsigned("vec")? },
-            b"print" => Self::Marker(Marker::parse(printed(event)?)),
-            name if is_a_marker(name) => Self::Marker(drivers_marker(event)?),
-            _ => return None,
+            _ => Self::Marker(Marker::of(event)?),
         })
+    }
+}
+
+impl<'a> Marker<'a> {
+    /// The marker that `event` is, if it is one.
+    pub(crate) fn of(event: &'a OtherEvent) -> Option<Self> {
+        match event.name().as_bytes() {
+            b"print" => printed(event).map(Self::parse),
+            name if is_a_marker(name) => drivers_marker(event),
+            _ => None,
+        }
     }
 }
 
 /// Text names a marker after the function that wrote it, which old kernels show as `0` and a compiler
 /// may give a suffix. Drivers copy those names for events of their own.
 fn is_a_marker(name: &[u8]) -> bool {
-    matches!(name, b"tracing_mark_write" | b"0" | b"zero")
-        || name.contains_str("tracing_mark_write")
+    const FUNCTION: &[u8] = b"tracing_mark_write";
+    matches!(name, b"0" | b"zero") || name.windows(FUNCTION.len()).any(|part| part == FUNCTION)
 }
 
 /// The text of a `print` event. trace-cmd puts the function ahead of it, or prints `ip=` and `buf=`.
@@ -100,7 +109,7 @@ fn printed(event: &OtherEvent) -> Option<&[u8]> {
         return text(event, "buf").map(|text| text.as_bytes());
     }
     let payload = event.payload().as_bytes();
-    let (first, rest) = payload.split_once_str(" ").unwrap_or((payload, &[]));
+    let (first, rest) = split_once(payload, b' ').unwrap_or((payload, &[]));
     Some(match first.strip_suffix(b":") {
         Some(function) if is_a_marker(function) || function.starts_with(b"0x") => rest,
         None if first.starts_with(b"ip=") => rest.split_once_str("buf=").map_or(payload, |it| it.1),
@@ -145,7 +154,7 @@ fn number(event: &OtherEvent, name: &str) -> Option<i64> {
     match event.field(name)? {
         Field::Signed(number) => Some(number),
         Field::Unsigned(number) | Field::Address(number) => Some(number.cast_signed()),
-        Field::Text(text) => match text.split_str(" ").next()?.to_str().ok()? {
+        Field::Text(text) => match text.split(|&it| it == b' ').next()?.to_str().ok()? {
             hex if hex.starts_with("0x") => {
                 u64::from_str_radix(&hex[2..], 16).ok().map(|it| it as i64)
             }

@@ -97,7 +97,7 @@ fn android_kind(letter: u8, text: &[u8]) -> Option<MarkerKind<'_>> {
         b'B' => MarkerKind::Begin { name: text.as_bstr() },
         b'I' => MarkerKind::Instant { name: text.as_bstr(), track: None },
         b'N' => {
-            let (track, name) = text.split_once_str("|")?;
+            let (track, name) = split_once(text, b'|')?;
             MarkerKind::Instant { name: name.as_bstr(), track: Some(track.as_bstr()) }
         }
         b'C' => {
@@ -109,14 +109,14 @@ fn android_kind(letter: u8, text: &[u8]) -> Option<MarkerKind<'_>> {
             MarkerKind::AsyncBegin { name, track: None, cookie: number }
         }
         b'G' => {
-            let (track, text) = text.split_once_str("|")?;
+            let (track, text) = split_once(text, b'|')?;
             let Numbered { name, number } = Numbered::find(text, b'|')?;
             MarkerKind::AsyncBegin { name, track: Some(track.as_bstr()), cookie: number }
         }
         b'F' | b'H' => {
             let Numbered { name, number } = Numbered::find(text, b'|')?;
             // Android 13 repeats the slice's name after the track.
-            let track = name.split_once_str("|").filter(|_| letter == b'H');
+            let track = split_once(name, b'|').filter(|_| letter == b'H');
             MarkerKind::AsyncEnd { track: track.map_or(name, |it| it.0.as_bstr()), cookie: number }
         }
         _ => return None,
@@ -127,7 +127,7 @@ fn android_kind(letter: u8, text: &[u8]) -> Option<MarkerKind<'_>> {
 /// add a level and arguments as more fields.
 fn harmony_kind(letter: u8, text: &[u8]) -> Option<MarkerKind<'_>> {
     match letter {
-        b'B' => Some(MarkerKind::Begin { name: text.split_str("|").next()?.as_bstr() }),
+        b'B' => Some(MarkerKind::Begin { name: text.split(|&it| it == b'|').next()?.as_bstr() }),
         _ if text.contains(&b'|') => android_kind(letter, text),
         b'C' => {
             let Numbered { name, number } = Numbered::<f64>::last(text)?;
@@ -142,6 +142,13 @@ fn harmony_kind(letter: u8, text: &[u8]) -> Option<MarkerKind<'_>> {
             .map(|it| MarkerKind::AsyncEnd { track: it.name, cookie: it.number }),
         _ => None,
     }
+}
+
+/// What is before and after the first `separator`. A search for a string takes longer to set up
+/// than a marker takes to parse.
+pub(super) fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    let at = text.find_byte(separator)?;
+    Some((&text[..at], &text[at + 1..]))
 }
 
 /// A name and the number after it.

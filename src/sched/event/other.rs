@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use bstr::{BStr, ByteSlice};
 
 use super::fields::Fields;
+use super::marker::split_once;
 use super::record::{Field, Record};
 use crate::name::Name;
 
@@ -109,7 +110,7 @@ impl Hash for OtherEvent {
 /// Splits `block:block_rq_issue`, but not `cycles:ppp`, whose second part is perf's modifiers.
 fn split_label(label: &[u8]) -> (Option<&[u8]>, &[u8]) {
     const MODIFIERS: &[u8] = b"ukhIGHpPSDWebR";
-    match label.split_once_str(":") {
+    match split_once(label, b':') {
         Some((subsystem, name)) if !name.iter().all(|letter| MODIFIERS.contains(letter)) => {
             (Some(subsystem), name)
         }
