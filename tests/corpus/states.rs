@@ -34,6 +34,9 @@ struct Facts {
     settled: u64,
     has_wakeups: bool,
     has_losses: bool,
+    /// By thread, the times of its `task_newtask` and `sched_waking` events. The processor starts a
+    /// wait at each, where we start it at `sched_wakeup_new` or `sched_wakeup`.
+    wakings: HashMap<i32, Vec<u64>>,
 }
 
 impl Facts {
@@ -43,6 +46,13 @@ impl Facts {
             match (&event.kind, event.time) {
                 (EventKind::Switch(_) | EventKind::SwitchIn(_), Some(Timestamp::Nanos(time))) => {
                     facts.settled = facts.settled.max(*firsts.entry(event.cpu).or_insert(time));
+                }
+                (EventKind::Waking(it), Some(Timestamp::Nanos(time))) => {
+                    facts.wakings.entry(it.pid).or_default().push(time)
+                }
+                (_, Some(Timestamp::Nanos(time))) if event.name() == "task_newtask" => {
+                    let tid = event.fields().get("pid").unwrap().to_string().parse().unwrap();
+                    facts.wakings.entry(tid).or_default().push(time);
                 }
                 (EventKind::Wakeup(_), _) => facts.has_wakeups = true,
                 (EventKind::Lost(_), _) => facts.has_losses = true,
@@ -89,7 +99,13 @@ pub fn check(path: &Path) {
 fn compare_states(row: &Value, own: &[&Interval], facts: &Facts, drift: u64) -> Vec<String> {
     let (mut ours, mut theirs) = (HashMap::<_, u64>::new(), HashMap::<_, u64>::new());
     let mut doubted = drift;
-    let mut reached = own.first().map_or(0, |it| it.start);
+    let wakings = own.first().and_then(|it| facts.wakings.get(&it.thread.tid));
+    let wakings = wakings.map_or(&[][..], Vec::as_slice);
+    let mut reached = wakings.first().copied().unwrap_or(u64::MAX);
+    let is_run = |it: &&&Interval| matches!(it.activity, Activity::Running { .. });
+    let last_run = own.iter().rfind(is_run).map_or(0, |it| it.start);
+    let last_waking = wakings.last().copied().filter(|&time| facts.has_wakeups && time > last_run);
+    let mut is_overtaken = false;
     for interval in own {
         doubted += interval.start.saturating_sub(reached);
         reached = interval.end;
@@ -99,7 +115,13 @@ fn compare_states(row: &Value, own: &[&Interval], facts: &Facts, drift: u64) -> 
             Activity::Blocked { state: StateKind::Uninterruptible, .. } => Group::Uninterruptible,
             Activity::Blocked { .. } => Group::Sleeping,
         };
-        if interval.is_complete && interval.start > facts.settled {
+        // The processor ignores a waking that comes before its thread has left the CPU.
+        let is_a_sleep_to_it = is_overtaken && group == Group::Waiting;
+        is_overtaken = interval.duration() == 0 && group != Group::Running;
+        let is_cut_short = last_waking.is_some_and(|it| (interval.start..=interval.end).contains(&it));
+        if is_a_sleep_to_it || is_cut_short {
+            doubted += interval.duration();
+        } else if interval.is_complete && interval.start > facts.settled {
             *ours.entry(facts.merged(group)).or_default() += interval.duration();
         } else if !interval.is_lower_bound() {
             doubted += interval.duration();
@@ -137,7 +159,11 @@ fn compare_slices(row: &Value, own: &[&Slice], facts: &Facts, drift: u64) -> Opt
     let has_every_begin = own.len() as u64 == expected("slices") + expected("unfinished_slices");
     let is_equal = count == expected("slices") && nanos.abs_diff(expected("slice_ns")) <= drift;
     let is_less = count < expected("slices") && nanos <= expected("slice_ns");
-    (!(has_every_begin && (is_equal || (facts.has_losses && is_less)))).then(|| {
+    // After an overwritten start, the processor drops markers too until every CPU has data.
+    let late = closed().filter(|it| it.start > facts.settled).count() as u64;
+    let lacks_early = (late..count).contains(&expected("slices")) && nanos > expected("slice_ns");
+    let is_explained = facts.has_losses && (lacks_early || (has_every_begin && is_less));
+    (!(is_explained || (has_every_begin && is_equal))).then(|| {
         format!("{count} of {} slices are closed, for {nanos} ns, against {row}", own.len())
     })
 }
