@@ -13,6 +13,9 @@ pub(crate) const HEAD_BYTES: usize = 512;
 /// What a trace.dat file starts with, and the tracing data inside a perf.data file.
 pub(crate) const TRACING_MAGIC: &[u8] = b"\x17\x08Dtracing";
 
+/// What a zip archive starts with.
+pub(crate) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+
 /// Other formats that people hand to a trace reader, by their magic numbers.
 const FOREIGN: &[(&[u8], &str)] = &[
     (b"PERFFILE", "this perf.data is from before Linux 3.4: turn it into text with `perf script`"),
@@ -20,7 +23,7 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"\xfd7zXZ\0", "this file is compressed with xz: unpack it with `xz -d`"),
     (b"\x28\xb5\x2f\xfd", "this file is compressed with zstd: unpack it with `zstd -d`"),
     (b"BZh91AY", "this file is compressed with bzip2: unpack it with `bzip2 -d`"),
-    (b"PK\x03\x04", "this is a zip archive: unpack it with `unzip`"),
+    (ZIP_MAGIC, "this is a zip archive: unpack it with `unzip`"),
     (b"\xff\xd8\xff", "this is a JPEG image, not a trace"),
     (b"\x89PNG", "this is a PNG image, not a trace"),
 ];

@@ -36,7 +36,7 @@
 //!
 //! - `analysis` (default): the modules `analysis` and `export`.
 //! - `perf-data`, `trace-dat` and `perfetto-input` (default): reading those formats, and `sched::KernelSymbols`.
-//! - `gzip` (default): a trace in gzip, `atrace -z`, and trace.dat's zlib.
+//! - `gzip` (default): a trace in gzip or zip, `atrace -z`, and the zlib of trace.dat and Perfetto.
 //! - `zstd` (default): `perf record -z`, and trace-cmd's usual compression. It needs a C compiler.
 //! - `utf16` (default): text in UTF-16, as PowerShell saves it.
 //! - `serde`: `Serialize` for every item. Names become lossy UTF-8 strings.

@@ -94,6 +94,8 @@ pub fn samples() -> Vec<Sample> {
         sample("PerfData", ALL, |bytes| recording::perf_data(Machine::ordinary(1), bytes)),
         #[cfg(feature = "trace-dat")]
         sample("TraceDat", ALL, |bytes| recording::trace_dat(Machine::ordinary(1), bytes)),
+        #[cfg(feature = "perfetto-input")]
+        sample("Perfetto", ALL, |bytes| generate::perfetto::compact(Machine::ordinary(1), bytes)),
         sample("Profile", ALL, |bytes| slog::profile(1, bytes)),
         sample("Clog1", ALL, move |bytes| clog::clog1(1, bytes, block(bytes))),
         sample("Clog2", ALL, move |bytes| clog::clog2(1, bytes, block(bytes))),

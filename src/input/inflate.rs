@@ -1,8 +1,8 @@
-//! One gzip member or zlib stream, decompressed from a borrowed input.
+//! One gzip member, zlib stream or file of a zip archive, decompressed from a borrowed input.
 
 use std::io::{self, BufRead, Cursor, Read};
 
-use flate2::bufread::{GzDecoder, ZlibDecoder};
+use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 
 use super::buffered::Input;
 use super::filter::Filter;
@@ -16,12 +16,14 @@ const FEED_BYTES: usize = 32 << 10;
 pub(super) enum Inflater {
     Gzip(Box<GzDecoder<Feed>>),
     Zlib(Box<ZlibDecoder<Feed>>),
+    Deflate(Box<DeflateDecoder<Feed>>),
 }
 
 impl Inflater {
     pub(super) fn new(packing: Packing) -> Self {
         match packing {
             Packing::Gzip => Self::Gzip(GzDecoder::new(Feed::default()).into()),
+            Packing::Deflate => Self::Deflate(DeflateDecoder::new(Feed::default()).into()),
             Packing::Zlib => Self::Zlib(ZlibDecoder::new(Feed::default()).into()),
         }
     }
@@ -30,6 +32,7 @@ impl Inflater {
         match self {
             Self::Gzip(decoder) => decoder.get_mut(),
             Self::Zlib(decoder) => decoder.get_mut(),
+            Self::Deflate(decoder) => decoder.get_mut(),
         }
     }
 }
@@ -41,6 +44,7 @@ impl Filter for Inflater {
             let result = match self {
                 Self::Gzip(decoder) => decoder.read(out),
                 Self::Zlib(decoder) => decoder.read(out),
+                Self::Deflate(decoder) => decoder.read(out),
             };
             input.consume((self.feed().bytes.position() - before) as usize);
             match result.as_ref().map_err(io::Error::kind) {

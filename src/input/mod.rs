@@ -14,12 +14,14 @@ mod lines;
 mod origin;
 mod packing;
 mod raw;
-#[cfg(feature = "_binary")]
+#[cfg(any(feature = "_binary", feature = "gzip"))]
 mod spool;
 mod unpack;
 #[cfg(feature = "utf16")]
 mod utf16;
 mod window;
+#[cfg(feature = "gzip")]
+mod zip;
 
 pub(crate) use self::binary::{Fence, MAX_ITEM_BYTES};
 pub(crate) use self::buffered::Input;

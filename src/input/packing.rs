@@ -7,6 +7,9 @@ use bstr::ByteSlice;
 pub(super) enum Packing {
     Gzip,
     Zlib,
+    /// With no header, as in a zip archive.
+    #[cfg(feature = "gzip")]
+    Deflate,
 }
 
 /// A compressed stream near the start of some input.

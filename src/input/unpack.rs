@@ -3,25 +3,37 @@
 use std::io::{self, Read};
 
 use super::buffered::Input;
-use super::filter::{Filter, Filtered};
+#[cfg(feature = "gzip")]
+use super::filter::Filter;
 #[cfg(feature = "gzip")]
 use super::inflate::Inflater;
 use super::packing::Packed;
 use super::raw::{Raw, Seekable};
+#[cfg(feature = "gzip")]
+use super::zip::Unzipper;
+use crate::detect::ZIP_MAGIC;
 use crate::error::ErrorKind;
 
 /// A source, decompressed if it needs to be.
-pub(crate) type Unpacked<R> = Filtered<Unpacker, Raw<R>>;
+pub(crate) struct Unpacked<R> {
+    state: State,
+    input: Input<Raw<R>>,
+}
 
 impl<R> Input<Raw<R>> {
     /// The content of a whole file. Nothing is read yet.
     pub(crate) fn unpacked(self) -> Input<Unpacked<R>> {
-        self.through(Unpacker(State::Start))
+        self.unpacking(State::Start)
     }
 
     /// The content of a part of a plain file, whose first bytes mean nothing special.
     pub(super) fn known_to_be_plain(self) -> Input<Unpacked<R>> {
-        self.through(Unpacker(State::Plain))
+        self.unpacking(State::Plain)
+    }
+
+    fn unpacking(self, state: State) -> Input<Unpacked<R>> {
+        let origin = self.origin.clone();
+        Input::new(Unpacked { state, input: self }, origin)
     }
 }
 
@@ -29,13 +41,19 @@ impl<R: Read> Input<Unpacked<R>> {
     /// The source itself, at its start, if it is not compressed and can seek.
     #[allow(clippy::result_large_err, reason = "the input is given back, once for a file")]
     pub(crate) fn into_seekable(mut self) -> Result<Input<Raw<R>>, Self> {
-        let is_plain = matches!(self.source.filter.0, State::Plain);
+        let is_plain = matches!(self.source.state, State::Plain);
         if !is_plain || self.source.input.source.zero().is_err() {
             return Err(self);
         }
         let mut input = self.source.input;
         input.rewind();
         Ok(input)
+    }
+}
+
+impl<R: Read> Read for Unpacked<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.state.read(&mut self.input, out)
     }
 }
 
@@ -53,9 +71,7 @@ impl<R: Read> Seekable for Unpacked<R> {
     }
 }
 
-/// Decompresses streams one after another, as in files that were joined with `cat`.
-pub(crate) struct Unpacker(State);
-
+/// Streams are decompressed one after another, as in files that were joined with `cat`.
 enum State {
     Start,
     Plain,
@@ -63,12 +79,15 @@ enum State {
     InStream(Inflater),
     #[cfg(feature = "gzip")]
     AfterStream,
+    #[cfg(feature = "gzip")]
+    InArchive(Box<Unzipper>),
 }
 
-impl Filter for Unpacker {
-    fn read(&mut self, input: &mut Input<dyn Read + '_>, out: &mut [u8]) -> io::Result<usize> {
+impl State {
+    fn read(&mut self, input: &mut Input<dyn Seekable + '_>, out: &mut [u8]) -> io::Result<usize> {
         loop {
-            self.0 = match &mut self.0 {
+            *self = match self {
+                State::Start if input.format_head()?.starts_with(ZIP_MAGIC) => enter_archive()?,
                 State::Start => match Packed::find(input.format_head()?) {
                     Some(packed) => enter(input, packed)?,
                     None => State::Plain,
@@ -81,6 +100,8 @@ impl Filter for Unpacker {
                 },
                 #[cfg(feature = "gzip")]
                 State::AfterStream => after_stream(input)?,
+                #[cfg(feature = "gzip")]
+                State::InArchive(unzipper) => return unzipper.read(input, out),
             };
         }
     }
@@ -94,6 +115,16 @@ fn enter(input: &mut Input<dyn Read + '_>, packed: Packed) -> io::Result<State> 
 
 #[cfg(not(feature = "gzip"))]
 fn enter(_: &mut Input<dyn Read + '_>, _: Packed) -> io::Result<State> {
+    enter_archive()
+}
+
+#[cfg(feature = "gzip")]
+fn enter_archive() -> io::Result<State> {
+    Ok(State::InArchive(Box::default()))
+}
+
+#[cfg(not(feature = "gzip"))]
+fn enter_archive() -> io::Result<State> {
     Err(io::Error::other(ErrorKind::UnknownFormat(
         "this input is compressed, and tracenom was built without its `gzip` feature",
     )))

@@ -1,4 +1,4 @@
-//! Linux scheduler traces: perf.data, trace.dat, and the text of perf, ftrace and Android's tools.
+//! Linux scheduler traces: perf.data, trace.dat, Perfetto, and the text of perf, ftrace and Android's tools.
 //!
 //! Start from [`SchedReader`] for a file, or [`parse_sched_switch`] for one line.
 

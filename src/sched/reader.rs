@@ -16,9 +16,9 @@ use crate::stream::{opaque_debug, streams};
 
 /// Reads a scheduler trace, binary or text, with no options.
 ///
-/// It takes perf.data and trace.dat files. As text it takes the output of `perf script`, tracefs
-/// (`trace` and `trace_pipe`), `trace-cmd report`, atrace and hitrace, systrace pages, and dumps to
-/// the kernel's log. With the default features any of these may be compressed with gzip, and text
+/// It takes perf.data, trace.dat and Perfetto files. As text it takes the output of `perf script`,
+/// tracefs (`trace` and `trace_pipe`), `trace-cmd report`, atrace and hitrace, systrace pages, and dumps to
+/// the kernel's log. With the default features any of these may be in gzip or zip, and text
 /// may be UTF-16 or compressed by `atrace -z`.
 ///
 /// ```

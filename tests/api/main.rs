@@ -32,9 +32,17 @@ mod partial;
 mod perf_data;
 #[cfg(feature = "perfetto")]
 mod perfetto;
+#[cfg(feature = "perfetto-input")]
+mod perfetto_input;
 mod profile;
 mod reading;
-#[cfg(all(feature = "gzip", feature = "perf-data", feature = "trace-dat", feature = "zstd"))]
+#[cfg(all(
+    feature = "gzip",
+    feature = "perf-data",
+    feature = "perfetto-input",
+    feature = "trace-dat",
+    feature = "zstd"
+))]
 mod recordings;
 mod saved;
 mod slog;
@@ -47,3 +55,5 @@ mod timelines;
 mod trace_dat;
 mod values;
 mod wrappers;
+#[cfg(feature = "gzip")]
+mod zip;

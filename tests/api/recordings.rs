@@ -13,14 +13,19 @@ use crate::generate::sched::{Dialect, Machine};
 use crate::harness::{any, data, events, gzip, path};
 
 /// A file of each kind.
-const FILES: [&str; 7] = [
-    "perf-sched.data",
-    "perf-s390-pipe.data",
-    "perf7.2-zstd.data",
-    "tracecmd3.4-long-gap.dat",
-    "tracecmd-v7-zstd.dat",
-    "tracecmd3.4-zlib.dat",
-    "tracecmd-s390-dropped.dat",
+const FILES: [&str; 12] = [
+    "binary/perf-sched.data",
+    "binary/perf-s390-pipe.data",
+    "binary/perf7.2-zstd.data",
+    "binary/tracecmd3.4-long-gap.dat",
+    "binary/tracecmd-v7-zstd.dat",
+    "binary/tracecmd3.4-zlib.dat",
+    "binary/tracecmd-s390-dropped.dat",
+    "perfetto/compact.pftrace",
+    "perfetto/plain.pftrace",
+    "perfetto/dense-generic.pftrace",
+    "perfetto/deflate.pftrace",
+    "perfetto/repacked-zstd.pftrace",
 ];
 
 /// The items of a stream, of which only the last may be a fatal error.
@@ -53,7 +58,7 @@ fn identity(event: &Event) -> impl std::hash::Hash + Eq + use<> {
 fn a_cut_file_gives_whole_events_and_then_one_error() {
     let mut rng = Rng::with_seed(1);
     for name in FILES {
-        let bytes = data(&format!("binary/{name}"));
+        let bytes = data(name);
         let whole = outcome(&bytes).events;
         let known: HashSet<_> = whole.iter().map(identity).collect();
         for _ in 0..25 {
@@ -75,7 +80,7 @@ fn a_cut_file_gives_whole_events_and_then_one_error() {
 fn damage_costs_no_event_without_an_error() {
     let mut rng = Rng::with_seed(2);
     for name in FILES {
-        let bytes = data(&format!("binary/{name}"));
+        let bytes = data(name);
         let whole = outcome(&bytes).events.len();
         for _ in 0..40 {
             let (mut damaged, start) = (bytes.clone(), rng.usize(16..bytes.len() - 200));
@@ -90,7 +95,7 @@ fn damage_costs_no_event_without_an_error() {
 fn no_changed_number_causes_a_panic() {
     let mut rng = Rng::with_seed(3);
     for name in FILES {
-        let bytes = data(&format!("binary/{name}"));
+        let bytes = data(name);
         let whole = outcome(&bytes).events.len();
         for round in 0..60 {
             let mut damaged = bytes.clone();
@@ -109,7 +114,7 @@ fn no_changed_number_causes_a_panic() {
 #[test]
 fn a_recording_may_be_in_gzip_and_is_one_split() {
     for name in FILES {
-        let (bytes, path) = (data(&format!("binary/{name}")), path(&format!("binary/{name}")));
+        let (bytes, path) = (data(name), path(name));
         let expected = events(&bytes);
         assert!(events(gzip(&bytes)) == expected, "{name}");
         assert_eq!(any(&gzip(&bytes)).unwrap().format(), any(&bytes).unwrap().format());

@@ -134,7 +134,7 @@ fn a_file_that_is_no_text_trace_gets_one_error_that_says_what_it_is() {
     let led_by = |magic: &[u8]| [magic, &noise].concat();
     for (bytes, cause) in [
         (led_by(b"PERFFILE"), "`perf script`"),
-        (led_by(b"\x0a\x5c\x32\x50\x0a\x0c\x08\x06"), "`traceconv systrace FILE OUT`"),
+        (led_by(b"\x0a\x5c\x32\x50\x0a\x0c\x08\x06"), "Perfetto trace"),
         (led_by(b"\xff\xd8\xff\xe0"), "JPEG"),
         (led_by(b"\xfd7zXZ\0"), "`xz -d`"),
         (led_by(b""), "binary data"),

@@ -60,7 +60,7 @@ pub struct Event {
     pub flags: Option<Flags>,
     /// The period of a perf sample.
     pub period: Option<u64>,
-    /// The trace-cmd instance that recorded it, or perf's guest machine. Empty for the top buffer.
+    /// The trace-cmd instance or Perfetto source that recorded it, or perf's guest machine. Empty for the top buffer.
     pub instance: Name,
     /// What happened.
     #[cfg_attr(feature = "serde", serde(flatten))]
@@ -205,7 +205,7 @@ pub struct SwitchEvent {
     pub time: Option<Timestamp>,
     /// The CPU that it happened on.
     pub cpu: Option<u32>,
-    /// The trace-cmd instance that recorded it, or perf's guest machine. Empty for the top buffer.
+    /// The trace-cmd instance or Perfetto source that recorded it, or perf's guest machine. Empty for the top buffer.
     pub instance: Name,
     /// Who left the CPU and who took it.
     #[cfg_attr(feature = "serde", serde(flatten))]

@@ -3,6 +3,7 @@
 pub mod clog;
 pub mod machine;
 pub mod mpi;
+pub mod perfetto;
 pub mod recording;
 pub mod sched;
 pub mod slog;
