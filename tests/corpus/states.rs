@@ -118,7 +118,8 @@ fn compare_states(row: &Value, own: &[&Interval], facts: &Facts, drift: u64) -> 
         // The processor ignores a waking that comes before its thread has left the CPU.
         let is_a_sleep_to_it = is_overtaken && group == Group::Waiting;
         is_overtaken = interval.duration() == 0 && group != Group::Running;
-        let is_cut_short = last_waking.is_some_and(|it| (interval.start..=interval.end).contains(&it));
+        let is_cut_short =
+            last_waking.is_some_and(|it| (interval.start..=interval.end).contains(&it));
         if is_a_sleep_to_it || is_cut_short {
             doubted += interval.duration();
         } else if interval.is_complete && interval.start > facts.settled {

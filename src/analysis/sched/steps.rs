@@ -168,7 +168,8 @@ impl Steps {
                 self.held.push_back(Step { time, line, cpu, instances: TOP_BUFFER, what });
             },
         );
-        if !is_a_step && !(self.wants_marks && self.push_mark(event, time)) {
+        let is_held = is_a_step || (self.wants_marks && self.push_mark(event, time));
+        if !is_held {
             return Ok(());
         }
         if (self.current.instances.has_any() || !event.instance.is_empty())
