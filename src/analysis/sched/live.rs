@@ -139,6 +139,12 @@ impl Live {
         }
     }
 
+    /// Drops a wake-up that found the thread awake, and any reason that came with it.
+    #[cold]
+    pub(super) fn forget_wake_up(&mut self) {
+        (self.pending, self.reason) = (None, None);
+    }
+
     #[inline]
     pub(super) fn set_process(&mut self, tgid: i32) {
         if self.thread.tgid != Some(tgid) && tgid > 0 {

@@ -111,7 +111,7 @@ impl Marking<'_> {
         } else {
             // Only a thread that runs can write, so the trace has missed how it came to.
             live.abandon(self.now.time, Doubt::MissingEnd, self.backlog);
-            live.pending = None;
+            live.forget_wake_up();
             live.open = is_presumed
                 .then_some(Open { activity: Activity::Running { cpu }, since: self.now });
         }

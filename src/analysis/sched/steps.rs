@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::mem::take;
+use std::mem::{forget, take};
 
 use super::convert::{is_side_band, mark, with_step};
 use super::instances::{self, Instances, TOP_BUFFER};
@@ -100,8 +100,12 @@ impl Steps {
     /// before pushing another event.
     #[inline]
     pub(crate) fn next(&mut self) -> Option<&mut Step> {
-        if take(&mut self.is_lent) {
-            self.held.pop_front();
+        if take(&mut self.is_lent)
+            && let Some(lent) = self.held.front_mut()
+        {
+            // Once it owns nothing, it need not be moved out to be dropped.
+            lent.what = What::End;
+            forget(self.held.pop_front());
         }
         if self.held.len() <= self.reorder {
             return None;

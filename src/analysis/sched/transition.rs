@@ -42,7 +42,9 @@ impl Transition<'_> {
             _ if live.thread.tid == 0 => return,
             Leaving::Exited => return,
             Leaving::Runnable { in_kernel } => {
-                (live.pending, live.reason) = (None, None);
+                if live.pending.is_some() {
+                    live.forget_wake_up();
+                }
                 Activity::Runnable { cause: Cause::Preempted { in_kernel }, cpu }
             }
             Leaving::Blocked(state) => Activity::Blocked { state, stack },
@@ -50,7 +52,7 @@ impl Transition<'_> {
         };
         // A wake-up can begin just before its thread sleeps. An older one found the thread awake.
         if live.pending.as_ref().is_some_and(|it| now - it.at.time > MAX_WAKE_UP) {
-            (live.pending, live.reason) = (None, None);
+            live.forget_wake_up();
         }
         live.queue.join(cpu, now, &mut self.evidence.cpus);
         (live.slept_on, live.seen_there) = (cpu, None);
