@@ -57,7 +57,11 @@ pub fn check_twin(path: &Path) {
         // trace-cmd prints no time for a loss.
         assert_eq!(ours.time, theirs.time.or(ours.time), "{place}");
         match &ours.kind {
-            EventKind::Other(_) => assert_eq!(ours.name(), theirs.name(), "{place}"),
+            // perf's text keeps the terms of `cpu-clock/freq=499/`.
+            EventKind::Other(_) => {
+                let name = theirs.name().split(|&byte| byte == b'/').next().unwrap();
+                assert_eq!(ours.name(), name, "{place}");
+            }
             kind => assert_eq!(*kind, theirs.kind, "{place}"),
         }
         if let (Some(ours), Some(theirs)) = (ours.flags, theirs.flags) {
@@ -69,7 +73,11 @@ pub fn check_twin(path: &Path) {
             let innermost = |event: &Event| event.stack.frames().next().map(|it| it.address);
             assert_eq!(innermost(ours), innermost(theirs).or(innermost(ours)), "{place}");
         } else if !theirs.stack.is_empty() {
-            let (ours, mut theirs) = (frames(ours), frames(theirs));
+            let (mut ours, mut theirs) = (frames(ours), frames(theirs));
+            // `trace-cmd report -N` prints only the eight frames that the format declares.
+            if path.extension().is_some_and(|it| it == "dat") {
+                ours.truncate(8);
+            }
             // perf keeps a process's mappings past an exec, so it may name a file of the old program.
             if let (Some(""), Some(file)) = (ours.last().map(String::as_str), theirs.last_mut())
                 && file.starts_with(['/', '['])

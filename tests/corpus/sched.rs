@@ -38,7 +38,7 @@ pub fn recorded_names(event: &Event) -> Vec<String> {
         _ if name.starts_with("PERF_RECORD_") => &[],
         "stack" => &["kernel_stack"],
         "tracing_mark_write" => &["print"],
-        "cpu-clock/freq=499/" | "cpu-clock/freq=999/" => &["cpu-clock"],
+        "cpu-clock/freq=499/" => &["cpu-clock"],
         "sys_kill" if payload.starts_with(b"(") => &["sys_enter_kill"],
         "sys_kill" => &["sys_exit_kill"],
         "funcgraph_entry" if payload.ends_with(b";") => &["funcgraph_entry", "funcgraph_exit"],

@@ -89,7 +89,6 @@ impl TaskNames {
     /// Learns the names in `switch` from the bytes that its record has `stored` for them. A copy of
     /// a fixed size is much cheaper than one of a name's own length.
     #[inline]
-    #[cfg_attr(not(feature = "trace-dat"), allow(dead_code, reason = "trace.dat uses it"))]
     pub(super) fn learn_switch(&mut self, switch: &SchedSwitch, stored: [&[u8; COMM_BYTES]; 2]) {
         self.store(switch.prev_pid, Comm { bytes: *stored[0], len: switch.prev_comm.len() as u32 });
         self.store(switch.next_pid, Comm { bytes: *stored[1], len: switch.next_comm.len() as u32 });

@@ -102,7 +102,7 @@ fn record(event: &Event) -> Vec<u8> {
     };
     let id = match &event.what {
         What::Switch(prev, state, next) => {
-            put_task(prev, &[prev.prio, *state as i32, 0]);
+            put_task(prev, &[prev.prio, [256, 1, 2][*state], 0]);
             put_task(next, &[next.prio]);
             1
         }
@@ -148,7 +148,7 @@ pub fn trace_dat(mut machine: Machine, bytes: usize) -> Vec<u8> {
             *last = nanos;
         }
         let page = pages.len() / PAGE_BYTES * PAGE_BYTES;
-        put!(pages; record.len() as u32 / 4 | ((nanos - *last) as u32) << 5);
+        put!(pages; (record.len() as u32 / 4) | (((nanos - *last) as u32) << 5));
         pages.extend(&record);
         let commit = (pages.len() - page - 16) as u64;
         pages[page + 8..][..8].copy_from_slice(&commit.to_le_bytes());

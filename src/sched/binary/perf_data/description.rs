@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::attributes::{Attribute, Attributes, FIRST_SIZE, MAX_IDS};
@@ -190,9 +191,17 @@ impl Description {
     }
 }
 
-/// Checks the length of a name, which each sample of its event gets a copy of.
+/// The name of an event, less any terms that say only how it was sampled: `cpu-clock/freq=999/`.
+/// Its length is checked, since each sample of the event gets a copy.
 fn event_name(name: &[u8]) -> Result<&[u8], ErrorKind> {
     const MAX_NAME_BYTES: usize = 4096;
+    const SAMPLING: [&str; 6] =
+        ["freq=", "period=", "call-graph=", "stack-size=", "max-stack=", "time="];
+    let is_sampling = |term: &[u8]| SAMPLING.iter().any(|key| term.starts_with_str(key));
+    let name = match name.strip_suffix(b"/").and_then(|it| it.split_once_str("/")) {
+        Some((event, terms)) if terms.split_str(",").all(is_sampling) => event,
+        _ => name,
+    };
     match name.len() {
         0..=MAX_NAME_BYTES => Ok(name),
         _ => Err(ErrorKind::limit(MAX_NAME_BYTES, "bytes for the name of an event")),

@@ -55,6 +55,11 @@ impl Events {
             let formats = description.tracepoints.as_ref().ok_or_else(no_formats)?;
             let tracepoint = formats.get(id).ok_or_else(|| formats.unknown(id))?;
             let raw = Raw { from: &from[sample.raw_start..], len: sample.raw.len() };
+            let is_sound = || tracepoint.sound_from().is_some_and(|len| raw.len >= len);
+            if wanted == Wanted::Switches && !tracepoint.is_switch() && is_sound() {
+                event.kind = EventKind::Stack;
+                return Ok(());
+            }
             let symbols = tracepoint.needs_symbols().then(|| self.stacks.unmoved_symbols());
             let decoded = tracepoint.decode::<O>(raw, symbols.flatten(), event);
             decoded.ok_or_else(|| tracepoint.damage(raw.len))?;

@@ -24,6 +24,7 @@ pub(in crate::sched::binary) struct Tracepoint {
     pub(in crate::sched::binary) role: Role,
     /// The length of the fields that every record has.
     min_len: usize,
+    is_all_inline: bool,
     common: Common,
     slots: [Slot; MAX_KEYS],
     /// The fields of a typed event that its payload has no place for, such as a vendor's.
@@ -85,6 +86,7 @@ impl Tracepoint {
         Some(Self {
             role,
             min_len: common.iter().chain(&layout.fields).map(end).max()?,
+            is_all_inline: layout.fields.iter().all(|field| field.storage == Storage::Inline),
             common: Common::new(&common)?,
             slots: typed.map(|(_, slots)| slots).unwrap_or_default(),
             extra: layout.fields.iter().filter(is_extra).cloned().collect(),
@@ -102,7 +104,6 @@ impl Tracepoint {
 
     /// The bytes from the start of each name in the `record` of a switch, if it has them inline.
     #[inline]
-    #[cfg_attr(not(feature = "trace-dat"), allow(dead_code, reason = "trace.dat uses it"))]
     pub(in crate::sched::binary) fn switch_names<'a>(
         &self,
         record: Raw<'a>,
@@ -124,10 +125,9 @@ impl Tracepoint {
     }
 
     /// The length from which every record is sound, unless that depends on what it holds.
-    #[cfg_attr(not(feature = "trace-dat"), allow(dead_code, reason = "trace.dat uses it"))]
+    #[inline]
     pub(in crate::sched::binary) fn sound_from(&self) -> Option<usize> {
-        let is_inline = |field: &Declaration| field.storage == Storage::Inline;
-        self.layout.fields.iter().all(is_inline).then_some(self.min_len)
+        self.is_all_inline.then_some(self.min_len)
     }
 
     /// The error for a record that does not [fit](Self::fits), or that `decode` refuses.
@@ -180,7 +180,6 @@ impl Tracepoint {
     /// Sets only the `kind` of `event`, from the record of a switch. It is `None` if that takes
     /// [`decode`](Self::decode): the record is damaged, or near the end of its buffer.
     #[inline]
-    #[cfg_attr(not(feature = "trace-dat"), allow(dead_code, reason = "trace.dat uses it"))]
     pub(in crate::sched::binary) fn decode_switch<O: ByteOrder>(
         &self,
         record: Raw<'_>,
@@ -194,9 +193,7 @@ impl Tracepoint {
     #[inline(never)]
     fn store_untyped(&self, record: Raw<'_>, event: &mut Event) -> Option<()> {
         let (layout, bytes) = (&self.layout, record.bytes());
-        let is_inside =
-            |it: &Declaration| it.storage == Storage::Inline || layout.bytes(it, bytes).is_some();
-        if !layout.fields.iter().all(is_inside) {
+        if !self.is_all_inline && layout.fields.iter().any(|it| layout.bytes(it, bytes).is_none()) {
             return None;
         }
         let schema: Arc<dyn Schema> = layout.clone();
@@ -302,7 +299,7 @@ impl<O: ByteOrder> Values for Fields<'_, O> {
         self.of.slots[key].text::<O, N>(self.window, self.record)
     }
 
-    #[inline]
+    #[inline(always)]
     fn state(&self, key: usize) -> TaskState {
         let value = self.number(key).cast_unsigned();
         match &self.of.states {

@@ -9,7 +9,7 @@ mod print_format;
 mod slot;
 mod table;
 
-pub(super) use self::event::{Role, Tracepoint};
+pub(super) use self::event::Role;
 pub(super) use self::layout::Layout;
-pub(super) use self::slot::{Raw, SLACK};
+pub(super) use self::slot::Raw;
 pub(super) use self::table::Tracepoints;

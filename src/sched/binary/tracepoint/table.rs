@@ -2,8 +2,6 @@
 
 use std::sync::OnceLock;
 
-use byteorder::ByteOrder;
-
 use super::event::Tracepoint;
 use super::format;
 use crate::error::ErrorKind;
@@ -57,12 +55,6 @@ impl Tracepoints {
         let (system, name, text) = (system.into(), title.name.into(), text.into());
         self.by_id[id] = Some(Box::new(Entry { parsed: OnceLock::new(), system, name, text }));
         Ok(())
-    }
-
-    /// The number by which `record` names its tracepoint.
-    #[inline]
-    pub(in crate::sched::binary) fn id_of<O: ByteOrder>(&self, record: &[u8]) -> Option<u16> {
-        Some(O::read_u16(record.get(self.type_offset..)?.first_chunk::<2>()?))
     }
 
     /// Where a record has that number, in two bytes.
