@@ -17,7 +17,7 @@ use crate::input::{Input, Unpacked};
 /// With no binary format there is nothing for the caller to set.
 #[cfg(not(feature = "_binary"))]
 #[derive(Default)]
-pub(super) struct Setup;
+pub(super) struct Setup {}
 
 /// What a reader gets its events from.
 #[allow(clippy::large_enum_variant, reason = "a reader has one, and a box would cost each event")]

@@ -36,13 +36,22 @@ impl Stream {
         piped
     }
 
+    /// The time of each item but the notices of loss.
     fn times(&self) -> Vec<Result<u64, String>> {
-        self.items().into_iter().map(|item| item.map(|event| time(&event))).collect()
+        self.items()
+            .into_iter()
+            .filter(|item| !item.as_ref().is_ok_and(is_lost))
+            .map(|item| item.map(|event| time(&event)))
+            .collect()
     }
 }
 
 fn items(reader: SchedReader<impl Read>) -> Vec<Result<Event, String>> {
     reader.into_events().map(|item| item.map_err(|error| error.to_string())).collect()
+}
+
+fn is_lost(event: &Event) -> bool {
+    matches!(event.kind, EventKind::Lost(_))
 }
 
 fn time(event: &Event) -> u64 {
@@ -88,7 +97,7 @@ fn events_come_before_the_stream_ends() {
 fn long_runs_are_merged_and_ties_keep_the_order_of_the_file() {
     let mut stream = Stream::new();
     stream.samples(1, 1..40_000).samples(0, 1..30_000).record(ROUND, &[]);
-    stream.samples(0, 30_000..40_000);
+    stream.samples(0, 30_000..40_000).record(ROUND, &[]);
     let events = stream.items().into_iter().map(Result::unwrap);
     let expected = (1..40_000).flat_map(|time| [(time, 1), (time, 0)]);
     assert!(events.map(|event| (time(&event), event.cpu.unwrap())).eq(expected));
@@ -124,6 +133,16 @@ fn reading_goes_on_at_the_sample_after_a_damaged_header() {
     stream.samples(0, [2, 3]).0[offset + 6] = 0;
     let error = format!("byte {offset}: expected the header of a record, found type 9 with size 0");
     assert_eq!(stream.times(), [Err(error), Ok(1), Ok(3)]);
+    let notices = stream.items().into_iter().flatten().filter(is_lost);
+    assert!(notices.map(|notice| time(&notice)).eq([1, 3]));
+}
+
+#[test]
+fn a_stream_that_stops_within_a_round_has_lost_the_end_of_each_cpu() {
+    let mut stream = Stream::new();
+    stream.samples(0, [1]).samples(1, [2]).record(ROUND, &[]).samples(0, [3]);
+    let notices = stream.items().into_iter().flatten().filter(is_lost);
+    assert!(notices.map(|notice| notice.cpu).eq([Some(0), Some(1)]));
 }
 
 #[test]

@@ -205,3 +205,53 @@ fn a_generated_machine_gives_the_same_events_in_every_format() {
         }
     }
 }
+
+#[cfg(feature = "analysis")]
+#[test]
+fn a_cut_or_damaged_file_proves_no_false_interval() {
+    use tracenom::analysis::sched::{Activity, Interval, intervals};
+    let of = |bytes: &[u8]| -> Vec<Interval> {
+        intervals(SchedReader::new_seekable(Cursor::new(bytes)).into_events()).flatten().collect()
+    };
+    let is_within = |part: &Interval, whole: &Interval| {
+        let kind = |it: &Interval| std::mem::discriminant::<Activity>(&it.activity);
+        // A sleep ends at `sched_waking` if the `sched_wakeup` after it is gone.
+        let may_end_early =
+            part.is_lower_bound() || matches!(part.activity, Activity::Blocked { .. });
+        let ends_rightly = part.end == whole.end || (may_end_early && part.end < whole.end);
+        kind(part) == kind(whole) && part.thread.tid == whole.thread.tid && ends_rightly
+    };
+    let (mut rng, mut checked) = (Rng::with_seed(4), 0);
+    for name in FILES {
+        let bytes = data(&format!("binary/{name}"));
+        let mut whole = std::collections::HashMap::<u64, Vec<Interval>>::new();
+        of(&bytes).into_iter().for_each(|it| whole.entry(it.start).or_default().push(it));
+        let known: HashSet<_> = outcome(&bytes).events.iter().map(identity).collect();
+        for round in 0..60 {
+            let (mut partial, place) =
+                (bytes.clone(), rng.usize(bytes.len() / 3..bytes.len() - 200));
+            // perf's compression has no checksum, so damage can take records out of it unnoticed.
+            if round % 2 == 0 || name == "perf7.2-zstd.data" {
+                partial.truncate(place | 1);
+            } else {
+                partial[place..place + 200].fill(0xff);
+            }
+            // A changed value that is still well formed cannot be noticed.
+            if !outcome(&partial).events.iter().all(|event| known.contains(&identity(event))) {
+                continue;
+            }
+            checked += 1;
+            for part in of(&partial).into_iter().filter(Interval::is_proven) {
+                let is_true = whole
+                    .get(&part.start)
+                    .is_some_and(|all| all.iter().any(|it| is_within(&part, it)));
+                assert!(
+                    is_true,
+                    "{name}, round {round}, byte {place}: {part} is not in {:?}",
+                    whole.get(&part.start)
+                );
+            }
+        }
+    }
+    assert!(checked > 100, "{checked}");
+}

@@ -202,6 +202,26 @@ impl Attributes {
         if is_a_time(time) { time } else { 0 }
     }
 
+    /// Whether the sample with this body names no event or has all ones for a time, so that it
+    /// cannot be put in order.
+    pub(super) fn is_misdated<O: ByteOrder>(&self, body: &[u8]) -> bool {
+        let time = self.of_sample::<O>(body).map(|it| it.layout.words.time.read::<O>(body));
+        matches!(time, None | Some(Some(u64::MAX)))
+    }
+
+    /// The CPU that made one of the kernel's records.
+    #[inline(never)]
+    pub(super) fn cpu_of<O: ByteOrder>(
+        &self,
+        Record { header, body, .. }: Record<'_>,
+    ) -> Option<u32> {
+        if header.kind == kind::SAMPLE {
+            return self.of_sample::<O>(body)?.layout.words.stamp::<O>(body).cpu;
+        }
+        let trailer = self.trailer::<O>(body)?;
+        trailer.stamp::<O>(trailer.ending(body)).cpu
+    }
+
     #[inline(never)]
     fn time_by_attribute<O: ByteOrder>(&self, kind: u32, body: &[u8]) -> Option<u64> {
         if kind == kind::SAMPLE {

@@ -57,6 +57,11 @@ impl Decoder {
                     Ok(_) => event.clear(),
                     Err(kind) => return Err(self.sorter.error(input, slot, len, *kind)),
                 }
+            } else if let Some(gap) = self.sorter.take_gap() {
+                self.events.gap(Some(gap.time), gap.cpu, event);
+                if self.count(wanted, event) {
+                    return Ok(true);
+                }
             } else if !self.sorter.prepare::<O>(input, &mut self.description)? {
                 return self.finish(wanted, event);
             }
@@ -84,6 +89,12 @@ impl Decoder {
     fn finish(&mut self, wanted: Wanted, event: &mut Event) -> Result<bool> {
         if self.events.last_loss(event) && self.count(wanted, event) {
             return Ok(true);
+        }
+        while let Some(cpu) = self.sorter.take_cut_cpu() {
+            self.events.gap(None, Some(cpu), event);
+            if self.count(wanted, event) {
+                return Ok(true);
+            }
         }
         self.sorter.ending.take().map_or(Ok(false), Err)
     }

@@ -171,6 +171,12 @@ impl Events {
         count > 0
     }
 
+    /// Makes the item that tells where damage or a cut may have cost events.
+    pub(super) fn gap(&self, time: Option<u64>, cpu: Option<u32>, event: &mut Event) {
+        let stamp = Stamp { task: None, time, cpu };
+        self.notice(EventKind::Lost(Lost::new(None)), stamp, event);
+    }
+
     fn notice(&self, kind: EventKind, stamp: Stamp, event: &mut Event) {
         (event.time, event.cpu) = (stamp.time.map(Timestamp::Nanos), stamp.cpu);
         (event.kind, event.flags, event.period) = (kind, None, None);

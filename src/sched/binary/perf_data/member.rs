@@ -94,6 +94,9 @@ impl Member {
         }
         let scanned = scan.step(input, description, queue);
         scan.left.start = input.offset();
+        if scan.state == State::Searching {
+            queue.skip_damage(&mut scan.feed);
+        }
         scanned
     }
 }

@@ -11,6 +11,7 @@ use byteorder::ByteOrder;
 use super::description::Description;
 use super::member::{Member, Scanned};
 use super::queue::Queue;
+use super::run::Gap;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sched::binary::decode::Bytes;
 
@@ -21,6 +22,7 @@ pub(super) struct Sorter {
     pub(super) until: u64,
     /// The greatest time that had been scanned at the end of the last round.
     settled: u64,
+    has_rounds: bool,
     members: Vec<Member>,
     /// The members that have more to scan. The one that is furthest behind goes first.
     turns: BinaryHeap<Reverse<Turn>>,
@@ -53,7 +55,19 @@ impl Sorter {
         }
         let turns = (0..members.len()).map(|member| Reverse(Turn { latest: 0, member })).collect();
         let (queue, overflow) = (Queue::new(), Overflow::None);
-        Self { queue, until: 0, settled: 0, members, turns, overflow, ending }
+        Self { queue, until: 0, settled: 0, has_rounds: false, members, turns, overflow, ending }
+    }
+
+    /// One of the CPUs whose last records may be missing, once all have been delivered. A recording
+    /// that stops in the middle of a round has some CPUs' buffers for that round and not others'.
+    pub(super) fn take_cut_cpu(&mut self) -> Option<u32> {
+        let is_cut = self.ending.is_some() || (self.has_rounds && self.queue.is_mid_round);
+        is_cut.then(|| self.queue.cpus.pop_first())?
+    }
+
+    /// The gap that comes next, if one does.
+    pub(super) fn take_gap(&mut self) -> Option<Gap> {
+        self.queue.take_gap(self.queue.first_before(self.until)?)
     }
 
     /// Works towards the next record, when the queue has none ready. False if there are no more.
@@ -83,6 +97,7 @@ impl Sorter {
             let latest = member.scan.feed.latest;
             match scanned {
                 Ok(Scanned::Round) if self.members.len() == 1 => {
+                    (self.queue.is_mid_round, self.has_rounds) = (false, true);
                     self.until = std::mem::replace(&mut self.settled, latest) + 1;
                     return Ok(true);
                 }

@@ -24,6 +24,9 @@ pub(super) struct Stretch<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) first: u64,
     pub(super) last: u64,
+    /// The CPUs of its first and last records.
+    pub(super) first_cpu: Option<u32>,
+    pub(super) last_cpu: Option<u32>,
 }
 
 /// How far a search for a sound sample has come.
@@ -50,15 +53,22 @@ fn first_in<'a, O: ByteOrder>(bytes: &'a [u8], attributes: &Attributes) -> Piece
         Some(record) => record,
     };
     let first = attributes.time_of::<O>(record);
-    let (mut rest, mut last) = (&bytes[header.len()..], first);
+    if header.kind == kind::SAMPLE && attributes.is_misdated::<O>(record.body) {
+        return Piece::Damage(header);
+    }
+    let (mut rest, mut last, mut last_start) = (&bytes[header.len()..], first, bytes);
     while let Some(record) = Record::first::<O>(rest).filter(|it| it.header.is_from_kernel()) {
         let time = attributes.time_of::<O>(record);
-        if time < last {
+        // Records with no time make stretches of their own.
+        if time < last || (last == 0 && time != 0) {
             break;
         }
-        (rest, last) = (&rest[record.header.len()..], time);
+        (last_start, rest, last) = (rest, &rest[record.header.len()..], time);
     }
-    Piece::Sorted(Stretch { bytes: &bytes[..bytes.len() - rest.len()], first, last })
+    let cpu = |bytes| attributes.cpu_of::<O>(Record::first::<O>(bytes)?);
+    let (first_cpu, last_cpu) = (cpu(bytes), cpu(last_start));
+    let bytes = &bytes[..bytes.len() - rest.len()];
+    Piece::Sorted(Stretch { bytes, first, last, first_cpu, last_cpu })
 }
 
 /// Looks for the next sample that has a known id and fits its layout. Records have no mark to find

@@ -1,14 +1,19 @@
 //! The runs that have been scanned and not yet delivered, merged by time.
 
+use std::collections::BTreeSet;
+
 use byteorder::ByteOrder;
 
 use super::attributes::Attributes;
 use super::pieces::Stretch;
 use super::records::{HEADER_BYTES, Header, Record};
-use super::run::{Run, Storage};
+use super::run::{Gap, Run, Storage};
 use crate::error::{ErrorKind, Result};
 use crate::sched::binary::decode::Bytes;
 use crate::sched::binary::merge::Merge;
+
+/// Linux has no CPU with this number or a higher one.
+const MAX_CPUS: u32 = 8192;
 
 /// The most that is held of records that cannot be read again.
 const MAX_HELD_BYTES: usize = 256 << 20;
@@ -32,6 +37,10 @@ pub(super) struct Queue {
     next_rank: u32,
     /// The earliest time that has been pushed since this was last reset, if it is not 0.
     pub(super) earliest: u64,
+    /// Whether a record with a time has been pushed since this was last reset.
+    pub(super) is_mid_round: bool,
+    /// The CPUs that stretches have started or ended with.
+    pub(super) cpus: BTreeSet<u32>,
 }
 
 /// What one file has put into the queue.
@@ -42,12 +51,24 @@ pub(super) struct Feed {
     pub(super) latest: u64,
     /// The slot of its last run, which may have ended since.
     slot: usize,
+    /// Where its last stretch ended.
+    end: Gap,
+    /// Whether bytes have been skipped since then.
+    has_skipped: bool,
 }
 
 impl Queue {
     pub(super) fn new() -> Self {
-        let merge = Merge::new();
-        Self { runs: vec![], vacant: vec![], merge, held: 0, next_rank: 0, earliest: u64::MAX }
+        Self {
+            runs: vec![],
+            vacant: vec![],
+            merge: Merge::new(),
+            held: 0,
+            next_rank: 0,
+            earliest: u64::MAX,
+            is_mid_round: false,
+            cpus: BTreeSet::new(),
+        }
     }
 
     /// Adds `stretch`, which is at `offset` in the file of `feed`.
@@ -58,6 +79,13 @@ impl Queue {
         storage: Storage,
         offset: u64,
     ) {
+        // A record with no time, which may itself be damaged, says nothing of where a gap is.
+        if stretch.last != 0 && stretch.last_cpu.is_some() {
+            if std::mem::take(&mut feed.has_skipped) {
+                self.push_gap(Gap { time: stretch.first, cpu: stretch.first_cpu });
+            }
+            feed.end = Gap { time: stretch.last, cpu: stretch.last_cpu };
+        }
         let len = stretch.bytes.len();
         let has_room = |run: &Run| run.buffer.len() + len <= MAX_BUFFER_BYTES;
         let continues = self.runs.get(feed.slot).is_some_and(|run| {
@@ -83,6 +111,39 @@ impl Queue {
         if stretch.first != 0 {
             self.earliest = self.earliest.min(stretch.first);
         }
+        if stretch.last != 0 {
+            self.is_mid_round = true;
+            let cpus = [stretch.first_cpu, stretch.last_cpu].into_iter().flatten();
+            self.cpus.extend(cpus.filter(|&cpu| cpu < MAX_CPUS));
+        }
+    }
+
+    /// Notes that the file of `feed` is damaged after its last stretch. The lost records followed
+    /// that one, or led to the next, which may be of another CPU and a much earlier time.
+    pub(super) fn skip_damage(&mut self, feed: &mut Feed) {
+        if !std::mem::replace(&mut feed.has_skipped, true) {
+            self.push_gap(feed.end);
+        }
+    }
+
+    fn push_gap(&mut self, gap: Gap) {
+        // With no time, the record beside the damage is one of those that perf makes up at the start.
+        if gap.time != 0 {
+            let slot = self.insert(Run { gap: Some(gap), ..Run::default() });
+            self.merge.set(slot, gap.time, self.next_rank);
+            self.next_rank = self.next_rank.wrapping_add(1);
+        }
+    }
+
+    /// Removes the run in `slot` if it stands for a gap.
+    pub(super) fn take_gap(&mut self, slot: usize) -> Option<Gap> {
+        self.runs[slot].gap.inspect(|_| self.remove(slot))
+    }
+
+    fn remove(&mut self, slot: usize) {
+        self.runs[slot] = Run::default();
+        self.merge.clear(slot);
+        self.vacant.push(slot);
     }
 
     fn insert(&mut self, run: Run) -> usize {
@@ -167,9 +228,7 @@ impl Queue {
             }
             self.held += run.buffer.capacity();
         } else {
-            *run = Run::default();
-            self.merge.clear(slot);
-            self.vacant.push(slot);
+            self.remove(slot);
         }
         time.map(drop)
     }

@@ -84,7 +84,11 @@ impl Header {
     pub(super) fn is_plausible(self) -> bool {
         const ROOM: u32 = 128;
         let is_simpleperfs = self.kind.wrapping_sub(kind::SIMPLEPERF_FIRST) < ROOM;
-        self.len() >= HEADER_BYTES && ((kind::MMAP..ROOM).contains(&self.kind) || is_simpleperfs)
+        // The kernel pads each record to a whole number of words.
+        let is_padded = !self.is_from_kernel() || self.len().is_multiple_of(8);
+        self.len() >= HEADER_BYTES
+            && is_padded
+            && ((kind::MMAP..ROOM).contains(&self.kind) || is_simpleperfs)
     }
 
     pub(super) fn domain(self) -> Domain {

@@ -33,6 +33,15 @@ pub(super) struct Run {
     pub(super) unread: u64,
     /// The time of its last record.
     pub(super) last: u64,
+    /// What it stands for, if it holds no records.
+    pub(super) gap: Option<Gap>,
+}
+
+/// A place among the records of one CPU at which damage may have cost some.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gap {
+    pub(super) time: u64,
+    pub(super) cpu: Option<u32>,
 }
 
 impl Run {

@@ -27,6 +27,9 @@ const DELTA_BITS: u32 = 27;
 /// The bits of a time that an absolute stamp has no room for.
 const HIGH_TIME_BITS: u64 = u64::MAX << (32 + DELTA_BITS);
 
+/// A longer step within one page is damage. It would hold back all the later events of its CPU.
+const MAX_SILENCE: u64 = 1 << 55;
+
 /// An event, or a notice that takes a place among the events.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Entry {
@@ -119,7 +122,13 @@ fn walk<O: ByteOrder>(
                 entries.push(Entry { time, start, len: record.len() as u16, id });
                 input = rest;
             }
-            Err(error) => return Walked { flaw: flaw(end - input.len(), error), ..walked },
+            Err(error) => {
+                // Damage that shows here has most likely begun in the event before, whose time
+                // could hold back all the later ones of its CPU.
+                let is_cut = len > rest.len();
+                entries.pop_if(|last| !is_cut && last.start as usize > place.start);
+                return Walked { flaw: flaw(end - input.len(), error), ..walked };
+            }
         }
     }
     if len > rest.len() {
@@ -164,8 +173,14 @@ fn entry<'a, O: ByteOrder>(input: &'a [u8], time: &mut u64) -> Parsed<'a, Option
     let (body, argument) = number::<O, u32>().run(body)?;
     let long_delta = u64::from(argument) << DELTA_BITS | delta;
     match kind {
-        TIME_EXTEND => *time = time.wrapping_add(long_delta),
-        TIME_STAMP => *time = *time & HIGH_TIME_BITS | long_delta,
+        TIME_EXTEND | TIME_STAMP => {
+            let start = if kind == TIME_EXTEND { *time } else { *time & HIGH_TIME_BITS };
+            let later = start.wrapping_add(long_delta);
+            if later.saturating_sub(*time) > MAX_SILENCE {
+                return expected("a time within a year of the last", input);
+            }
+            *time = later;
+        }
         // The argument is a length that counts itself. Padding is an event that was discarded.
         _ => {
             let len = argument.checked_sub(4).and_then(|len| len.checked_next_multiple_of(4));
@@ -204,10 +219,10 @@ mod tests {
     }
 
     #[test]
-    fn the_events_before_a_flaw_are_kept() {
-        for words in [&[1, 0, 0, 0][..], &[1, 0, 5, 0], &[1, 0]] {
+    fn a_cut_costs_no_event_and_damage_only_the_one_before_it() {
+        for (words, kept) in [(&[1, 0, 0, 0][..], 0), (&[1, 0, 5, 0], 0), (&[1, 0], 1)] {
             let (entries, walked) = walk_words(16, words);
-            assert_eq!((entries.len(), walked.flaw.unwrap().at), (1, 20));
+            assert_eq!((entries.len(), walked.flaw.unwrap().at), (kept, 20));
         }
     }
 }
