@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 
 use bstr::ByteSlice;
 use flate2::Crc;
@@ -41,7 +41,7 @@ pub(super) struct Unzipper {
 }
 
 impl Unzipper {
-    /// As [`Read::read`]. At the first call `source` must stand at its start.
+    /// As [`io::Read::read`]. At the first call `source` must stand at its start.
     pub(super) fn read(&mut self, source: &mut Archive<'_>, out: &mut [u8]) -> io::Result<usize> {
         if self.content.is_none() && self.copy.is_none() && source.source.zero().is_err() {
             let copied = self.spool.fill(source).map_err(unlocated)?;
@@ -204,7 +204,8 @@ impl Content {
             _ if out.is_empty() => return Ok(0),
             _ if room == 0 => 0,
             Some(inflater) => inflater.read(archive, &mut out[..room])?,
-            None => archive.read(&mut out[..room])?,
+            // A plain `read` would pass the buffer by, and the next seek would start from a stale offset.
+            None => archive.read_at(archive.offset(), &mut out[..room]).map_err(unlocated)?,
         };
         self.crc.update(&out[..read]);
         self.left -= read as u64;

@@ -83,7 +83,7 @@ fn each_recorded_loss_is_told_once() {
     for (name, notices, is_lossless) in [
         ("compact", 0, true),
         ("two-sources", 0, true),
-        ("kernel-loss", 17, true),
+        ("kernel-loss", 17, false),
         ("ring-overwrite", 4, false),
         ("periodic-loss", 17, false),
         ("discard", 4, false),

@@ -7,6 +7,9 @@ const CPUS: usize = 4;
 /// How many events the writer takes from the kernel before it writes a bundle for each CPU.
 const ROUND_EVENTS: usize = 4000;
 
+/// The kernel's numbers for a machine's states: `R+`, `S` and `D`.
+const STATES: [i64; 3] = [256, 1, 2];
+
 /// A protobuf message.
 #[derive(Clone, Default)]
 pub struct Message(pub Vec<u8>);
@@ -95,7 +98,7 @@ fn bundle(cpu: u32, events: &[Event]) -> Message {
         let (nanos, tid) = (*micros as i64 * 1000, current.pid);
         match what {
             What::Switch(_, state, task) => {
-                switches.push(Row { nanos, task, detail: *state as i64 })
+                switches.push(Row { nanos, task, detail: STATES[*state] })
             }
             What::Waking(task, cpu) => wakings.push(Row { nanos, task, detail: (*cpu).into() }),
             What::Wakeup(task, cpu) => {
