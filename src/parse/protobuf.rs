@@ -31,8 +31,19 @@ pub(crate) enum Value<'a> {
 }
 
 /// `e0 80 80 00`: seven bits in each byte, the lowest first. Writers may pad it, as here.
-#[inline]
+#[inline(always)]
 pub(crate) fn varint(input: &[u8]) -> Parsed<'_, u64> {
+    match *input {
+        [low @ ..0x80, ref rest @ ..] => Ok((rest, low.into())),
+        [low, high @ ..0x80, ref rest @ ..] => {
+            Ok((rest, u64::from(low & 0x7f) | u64::from(high) << 7))
+        }
+        _ => long_varint(input),
+    }
+}
+
+#[inline]
+fn long_varint(input: &[u8]) -> Parsed<'_, u64> {
     let mut value = 0;
     for index in 0..MAX_VARINT_BYTES {
         let Some(&byte) = input.get(index) else { return Err(Err::Incomplete(Needed::Unknown)) };

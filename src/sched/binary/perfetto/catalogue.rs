@@ -82,7 +82,7 @@ impl Catalogue {
                 [Some(Bytes(name))] => Ok(self.named(name)),
                 _ => Err(Malformed),
             },
-            ..LISTED_NUMBERS => {
+            _ if number < LISTED_NUMBERS => {
                 self.listed.resize(self.listed.len().max(number as usize + 1), None);
                 let layout = listed(number).unwrap_or_else(|| unknown(number));
                 Ok(self.listed[number as usize].insert(Arc::new(layout)).clone())
