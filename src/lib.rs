@@ -35,8 +35,8 @@
 //! # Features
 //!
 //! - `analysis` (default): the modules `analysis` and `export`.
-//! - `perf-data` and `trace-dat` (default): those formats, and `sched::KernelSymbols`.
-//! - `gzip` (default): a trace in gzip, `atrace -z`, and trace.dat's zlib.
+//! - `perf-data`, `trace-dat` and `perfetto-input` (default): reading those formats, and `sched::KernelSymbols`.
+//! - `gzip` (default): a trace in gzip or zip, `atrace -z`, and the zlib of trace.dat and Perfetto.
 //! - `zstd` (default): `perf record -z`, and trace-cmd's usual compression. It needs a C compiler.
 //! - `utf16` (default): text in UTF-16, as PowerShell saves it.
 //! - `serde`: `Serialize` for every item. Names become lossy UTF-8 strings.
@@ -48,7 +48,12 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 #![cfg_attr(
-    not(all(feature = "analysis", feature = "perf-data", feature = "trace-dat")),
+    not(all(
+        feature = "analysis",
+        feature = "perf-data",
+        feature = "perfetto-input",
+        feature = "trace-dat"
+    )),
     allow(dead_code, unused_imports, reason = "some private items serve only one feature")
 )]
 
