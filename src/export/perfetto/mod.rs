@@ -1,6 +1,7 @@
 //! Perfetto's protobuf format, which <https://ui.perfetto.dev> opens.
 //!
-//! A scheduler trace becomes native CPU tracks and thread states. An MPI trace becomes a track for
+//! A scheduler trace becomes native CPU tracks and thread states, with its markers, interrupts,
+//! idle states and frequencies. An MPI trace becomes a track for
 //! each rank and thread, with slices, arguments, and an arrow for each message.
 //!
 //! ```
@@ -12,13 +13,20 @@
 //! ```
 
 mod bundles;
+mod details;
+mod fields;
+mod left_out;
 mod mpi;
+mod notes;
 mod proto;
 mod sched;
 mod signature;
 mod sink;
+mod states;
+mod symbols;
 mod threads;
 mod tracks;
+mod wire;
 
 use std::io::{Read, Write};
 
@@ -28,10 +36,12 @@ use crate::analysis::mpi::log::LogReader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sched::Event;
 
+pub use left_out::{LeftOut, NameCount};
 pub use signature::is_export;
 pub use sink::Exported;
 
-const NO_SWITCHES: &str = "there is nothing to export: this trace has no `sched_switch` event";
+const NO_EVENTS: &str = "there is nothing to export: this trace has no `sched_switch` event, marker, \
+    interrupt, idle state or frequency";
 const NO_ITEMS: &str = "there is nothing to export: this log has no state, event or message";
 
 /// Exports a trace of any format, as a stream. `out` needs no `BufWriter`.
@@ -77,8 +87,10 @@ pub fn write_events(
 ) -> Result<Exported> {
     Sink::with(out, on_error, |sink| {
         sched::write(&mut events.into_iter(), sink)?;
-        match sink.exported.switches {
-            0 => Err(ErrorKind::Unsuitable(NO_SWITCHES).into()),
+        match sink.exported {
+            Exported { switches: 0, details: 0, .. } => {
+                Err(ErrorKind::Unsuitable(NO_EVENTS).into())
+            }
             _ => Ok(()),
         }
     })

@@ -2,9 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::proto::{self, DebugAnnotation, SEQUENCE};
+use super::fields::{annotation, packet, track_event};
+use super::proto::{self, SEQUENCE};
 use super::sink::Sink;
 use super::tracks::Tracks;
+use super::wire::Wire;
 use crate::analysis::mpi::items::Items;
 use crate::analysis::mpi::log::Log;
 use crate::analysis::mpi::{Item, Kind, KindId, Lane, Legend, Message, Unmatched, UnmatchedKind};
@@ -18,12 +20,7 @@ pub(super) fn write(log: &mut Log<'_>, sink: &mut Sink<'_>) -> Result<()> {
     // Adding 0.0 turns a shift of -0.0 into 0.0.
     let shift = (-earliest(log)?).ceil().max(0.0) + 0.0;
     let mut items = Items::new(log)?;
-    let sequence_flags = Some(proto::INCREMENTAL_STATE_CLEARED);
-    sink.send(&proto::Setup {
-        sequence_flags,
-        trusted_packet_sequence_id: SEQUENCE,
-        ..Default::default()
-    })?;
+    sink.start_interning()?;
     sink.exported.time_shift = shift;
     let mut writer = Writer::new(sink, shift)?;
     while let Some(item) = items.next(log) {
@@ -86,7 +83,8 @@ struct Writer<'s, 'a> {
     /// The ids of `send` and `receive`, and of `tag` and `size`.
     ends: [u64; 2],
     message_arguments: [u64; 2],
-    packet: proto::TrackPacket,
+    /// The encoded name, arguments and flow of the next event.
+    fields: Vec<u8>,
 }
 
 const EVENT: usize = 0;
@@ -94,11 +92,9 @@ const ARGUMENT: usize = 1;
 
 impl<'s, 'a> Writer<'s, 'a> {
     fn new(sink: &'s mut Sink<'a>, shift: f64) -> Result<Self> {
-        let packet =
-            proto::TrackPacket { trusted_packet_sequence_id: SEQUENCE, ..Default::default() };
         let (tracks, interned, kinds, ends, message_arguments) = Default::default();
         let mut writer =
-            Self { sink, shift, tracks, interned, kinds, ends, message_arguments, packet };
+            Self { sink, shift, tracks, interned, kinds, ends, message_arguments, fields: vec![] };
         writer.ends = [writer.intern(EVENT, "send")?, writer.intern(EVENT, "receive")?];
         writer.message_arguments =
             [writer.intern(ARGUMENT, "tag")?, writer.intern(ARGUMENT, "size")?];
@@ -165,10 +161,12 @@ impl<'s, 'a> Writer<'s, 'a> {
         if id >= self.kinds.len() {
             self.kinds.resize_with(id + 1, Names::default);
         }
-        if self.kinds[id].event.is_none() {
-            self.kinds[id].event = Some(self.intern(EVENT, &kind.name.to_string())?);
-        }
-        self.packet.track_event.name_iid = self.kinds[id].event;
+        let name = match self.kinds[id].event {
+            Some(name) => name,
+            None => self.intern(EVENT, &kind.name.to_string())?,
+        };
+        self.kinds[id].event = Some(name);
+        self.fields.unsigned(track_event::NAME_IID, name);
         if data.is_empty() {
             return Ok(());
         }
@@ -176,18 +174,7 @@ impl<'s, 'a> Writer<'s, 'a> {
             if index == self.kinds[id].arguments.len() {
                 self.name_argument(id, kind, data)?;
             }
-            let mut it =
-                DebugAnnotation { name_iid: self.kinds[id].arguments[index], ..Default::default() };
-            match value {
-                Value::Hex32(_) | Value::Hex64(_) => {
-                    it.pointer_value = value.as_i64().map(i64::cast_unsigned)
-                }
-                Value::F32(value) => it.double_value = Some(value.into()),
-                Value::F64(value) => it.double_value = Some(value),
-                Value::Text(text) => proto::set_text(it.string_value.insert(String::new()), text),
-                _ => it.int_value = value.as_i64(),
-            }
-            self.packet.track_event.debug_annotations.push(it);
+            annotate(self.kinds[id].arguments[index], value, &mut self.fields);
         }
         Ok(())
     }
@@ -213,13 +200,16 @@ impl<'s, 'a> Writer<'s, 'a> {
     #[inline]
     fn message(&mut self, message: &Message, [sent, received]: [u64; 2]) -> Result<()> {
         self.sink.exported.flows += 1;
-        let flow = Some(self.sink.exported.flows);
+        let flow = self.sink.exported.flows;
         let ends = [(message.from, sent), (message.to, received)];
         let first = usize::from(received < sent);
         for end in [first, 1 - first] {
-            let event = &mut self.packet.track_event;
-            *if end == first { &mut event.flow_id } else { &mut event.terminating_flow_id } = flow;
-            event.name_iid = Some(self.ends[end]);
+            if end == first {
+                self.fields.fixed(track_event::FLOW_ID, flow);
+            } else {
+                self.fields.fixed(track_event::TERMINATING_FLOW_ID, flow);
+            }
+            self.fields.unsigned(track_event::NAME_IID, self.ends[end]);
             if end == 0 {
                 self.annotate([message.tag, message.size]);
             }
@@ -231,12 +221,9 @@ impl<'s, 'a> Writer<'s, 'a> {
     #[inline]
     fn annotate(&mut self, tag_and_size: [Option<i32>; 2]) {
         for (name_iid, value) in self.message_arguments.into_iter().zip(tag_and_size) {
-            let annotation = value.map(|it| DebugAnnotation {
-                name_iid,
-                int_value: Some(it.into()),
-                ..Default::default()
-            });
-            self.packet.track_event.debug_annotations.extend(annotation);
+            if let Some(value) = value {
+                annotate(name_iid, Value::I32(value), &mut self.fields);
+            }
         }
     }
 
@@ -250,7 +237,8 @@ impl<'s, 'a> Writer<'s, 'a> {
             UnmatchedKind::Send { tag, .. } => ("unmatched send".to_owned(), tag),
             UnmatchedKind::Receive { tag, .. } => ("unmatched receive".to_owned(), tag),
         };
-        self.packet.track_event.name_iid = Some(self.intern(EVENT, &name)?);
+        let name = self.intern(EVENT, &name)?;
+        self.fields.unsigned(track_event::NAME_IID, name);
         self.annotate([tag, it.size]);
         self.instant(it.lane, time)
     }
@@ -264,12 +252,33 @@ impl<'s, 'a> Writer<'s, 'a> {
 
     /// Sends the event that has been made ready, and clears it.
     fn send(&mut self, kind: i32, track: u64, time: u64) -> Result<()> {
-        let event = &mut self.packet.track_event;
-        (self.packet.timestamp, event.kind, event.track_uuid) = (time, kind, track);
-        self.sink.send(&self.packet)?;
-        let event = &mut self.packet.track_event;
-        (event.name_iid, event.flow_id, event.terminating_flow_id) = (None, None, None);
-        event.debug_annotations.clear();
-        Ok(())
+        self.sink.packet(|it| {
+            it.unsigned(packet::TIMESTAMP, time);
+            it.nested(packet::TRACK_EVENT, |event| {
+                event.signed(track_event::TYPE, kind);
+                event.unsigned(track_event::TRACK_UUID, track);
+                if !self.fields.is_empty() {
+                    event.append(&mut self.fields);
+                }
+            });
+        })
     }
+}
+
+/// Appends an argument to the fields of a track event.
+#[inline(always)]
+fn annotate(name_iid: u64, value: Value<'_>, fields: &mut Vec<u8>) {
+    fields.nested(track_event::DEBUG_ANNOTATION, |it| {
+        it.unsigned(annotation::NAME_IID, name_iid);
+        match (value, value.as_i64()) {
+            (Value::F32(value), _) => it.fixed(annotation::DOUBLE, f64::from(value).to_bits()),
+            (Value::F64(value), _) => it.fixed(annotation::DOUBLE, value.to_bits()),
+            (Value::Text(text), _) => {
+                it.bytes(annotation::STRING, String::from_utf8_lossy(text).as_bytes());
+            }
+            (Value::Hex32(_) | Value::Hex64(_), Some(bits)) => it.signed(annotation::POINTER, bits),
+            (_, Some(number)) => it.signed(annotation::INT, number),
+            (_, None) => {}
+        }
+    });
 }

@@ -4,18 +4,20 @@
 //! time, and the order of a thread's events must follow from their times alone. So the writer
 //! follows what Perfetto will believe, and mends what a real recording breaks.
 
-use super::bundles::{Bundles, Moment, Waking};
+use super::bundles::{Bundles, MAX_CPUS, Moment, Waking};
+use super::details::Fit;
+use super::fields::ftrace;
+use super::notes::{Content, Note, Notes};
 use super::sink::Sink;
+use super::states::{Leaving, state_bits};
+use super::symbols::Symbols;
 use super::threads::{Activity, Thread, Threads};
-use crate::analysis::sched::states::Leaving as Left;
+use super::wire::Wire;
 use crate::analysis::sched::step::{Phase, Step, Switch, Task, Wake, What};
 use crate::analysis::sched::steps::Steps;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 use crate::sched::{Event, StateKind};
-
-/// Perfetto refuses a whole file that has a CPU with this number or a higher one.
-const MAX_CPUS: usize = 1024;
 
 /// Perfetto's times are signed 64-bit nanoseconds, which reach a little further than this.
 const MAX_TIME: u64 = 9_000_000_000_000_000_000;
@@ -35,19 +37,22 @@ pub(super) fn write(
     events: &mut dyn Iterator<Item = Result<Event>>,
     sink: &mut Sink<'_>,
 ) -> Result<()> {
-    let (mut steps, mut writer) = (Steps::new(), Writer::default());
+    let (mut steps, mut notes, mut writer) = (Steps::new(), Notes::new(), Writer::default());
     for mut event in events {
         match event {
-            Ok(ref mut event) => steps.push(event)?,
+            Ok(ref mut event) => {
+                notes.push(event, &mut sink.exported);
+                steps.push(event)?;
+            }
             Err(error) => {
                 steps.push_error(&error);
                 sink.report(error)?;
             }
         }
-        writer.take_steps(&mut steps, sink)?;
+        writer.take_due(&mut steps, &mut notes, sink)?;
     }
     steps.finish();
-    writer.take_steps(&mut steps, sink)?;
+    writer.take_due(&mut steps, &mut notes, sink)?;
     writer.finish(sink)
 }
 
@@ -61,42 +66,94 @@ struct Cpu {
     left_by: Option<u64>,
 }
 
-/// The thread that leaves the CPU in a switch.
-#[derive(Clone, Copy)]
-struct Leaving<'a> {
-    task: &'a Task,
-    state: StateKind,
-    in_kernel: bool,
-}
-
-impl<'a> Leaving<'a> {
-    fn new(task: &'a Task, left: Left) -> Self {
-        let state = match left {
-            Left::Runnable { .. } => StateKind::Runnable,
-            Left::Blocked(state) => state,
-            Left::Exited => StateKind::Exited,
-            Left::PreemptedOrIdle => StateKind::Unknown,
-        };
-        Self { task, state, in_kernel: left == Left::Runnable { in_kernel: true } }
-    }
-}
-
 #[derive(Default)]
 struct Writer {
     bundles: Bundles,
     cpus: Vec<Cpu>,
     threads: Threads,
+    symbols: Symbols,
     has_waking: bool,
     /// Whether a recording that had switches has ended.
     has_ended: bool,
+    /// When the last recording that had anything to show ended.
+    ended_at: u64,
 }
 
 impl Writer {
-    fn take_steps(&mut self, steps: &mut Steps, sink: &mut Sink<'_>) -> Result<()> {
+    #[inline]
+    fn take_due(
+        &mut self,
+        steps: &mut Steps,
+        notes: &mut Notes,
+        sink: &mut Sink<'_>,
+    ) -> Result<()> {
         while let Some(step) = steps.next() {
+            while let Some(note) = notes.next_before(step) {
+                self.note(&note, sink)?;
+            }
             self.step(step, sink)?;
         }
+        while let Some(note) = notes.next_overdue() {
+            self.note(&note, sink)?;
+        }
         Ok(())
+    }
+
+    fn note(&mut self, note: &Note, sink: &mut Sink<'_>) -> Result<()> {
+        if note.time < self.ended_at {
+            return Err(ErrorKind::Unsuitable(RESTARTS).into());
+        }
+        let mut at = self.moment(note.cpu, note.time)?;
+        let Cpu { running, seen, .. } = self.cpus[at.cpu];
+        // It must stay behind a switch that was moved.
+        if seen.saturating_sub(at.time) < TIE_NANOS {
+            at.time = at.time.max(seen);
+        }
+        let tid = note.tid.filter(|tid| *tid >= IDLE).or(running).unwrap_or(IDLE);
+        match &note.content {
+            Content::Detail { field, fit } => {
+                self.bundles.event(at, tid, |event| event.extend_from_slice(field));
+                sink.exported.details += 1;
+                sink.exported.rounded_counters += u64::from(*fit == Fit::Rounded);
+            }
+            Content::Blocked(reason) => {
+                // Perfetto gives the reason to the thread's last sleep, so that must have begun.
+                if let Some(Thread { last, .. }) = self.threads.known(reason.pid)
+                    && last.time.checked_sub(at.time).is_some_and(|ahead| ahead < TIE_NANOS)
+                {
+                    at = *last;
+                }
+                let caller = self.symbols.id(&reason.caller, &mut self.bundles, sink)?;
+                self.bundles.event(at, tid, |event| {
+                    event.nested(ftrace::SCHED_BLOCKED_REASON, |it| {
+                        it.signed(1, reason.pid);
+                        it.unsigned(2, caller);
+                        it.unsigned(3, reason.iowait);
+                    });
+                });
+                sink.exported.blocked_reasons += 1;
+            }
+            Content::Thread { comm, tgid } => {
+                if self.threads.introduce(tid, *tgid, at, sink)? && is_a_name(comm) {
+                    self.bundles.name(at, tid, comm);
+                }
+            }
+        }
+        self.threads.settle(&mut self.bundles, sink)?;
+        self.bundles.send_if_full(at.cpu, sink)
+    }
+
+    /// Checks that Perfetto can show an event at this place.
+    #[inline]
+    fn moment(&mut self, cpu: u32, time: u64) -> Result<Moment> {
+        let cpu = cpu as usize;
+        if cpu >= self.cpus.len() {
+            self.add_cpu(cpu)?;
+        }
+        if time > MAX_TIME {
+            return Err(ErrorKind::Unsuitable(LATE_TIME).into());
+        }
+        Ok(Moment { cpu, time })
     }
 
     #[inline]
@@ -107,23 +164,21 @@ impl Writer {
             }
             (_, What::End) => {
                 self.has_ended = sink.exported.switches > 0;
+                if self.has_ended || sink.exported.details > 0 {
+                    self.ended_at = step.time;
+                }
                 return Ok(());
             }
             (_, What::FirstEvent { .. } | What::Migrate(_)) => return Ok(()),
-            (Some(cpu), _) => cpu as usize,
+            (Some(cpu), _) => cpu,
             (None, What::Switch(_) | What::Wake(_)) => {
                 return Err(ErrorKind::Unsuitable(NO_CPUS).into());
             }
             (None, _) => return Ok(()),
         };
-        if cpu >= self.cpus.len() {
-            self.add_cpu(cpu)?;
-        }
-        if step.time > MAX_TIME {
-            return Err(ErrorKind::Unsuitable(LATE_TIME).into());
-        }
+        let Moment { cpu, time } = self.moment(cpu, step.time)?;
         // Perfetto sorts by time, which must not reorder one CPU's events.
-        let at = Moment { cpu, time: step.time.max(self.cpus[cpu].seen) };
+        let at = Moment { cpu, time: time.max(self.cpus[cpu].seen) };
         match step.what {
             What::Switch(Switch { ref prev, tgid, state, ref next, .. }) => {
                 if let Some(tgid @ 1..) = tgid
@@ -145,13 +200,15 @@ impl Writer {
                         Waking { task, target_cpu: target, waker, flags },
                         sink,
                     )?;
+                } else {
+                    sink.exported.left_out.add(b"sched_wakeup");
                 }
             }
             What::Fork { child, .. } => self.threads.fork(child),
             What::Exec { tid, old_tid, .. } => self.exec(at, tid, old_tid),
             What::Loss(_) => {
                 self.end_run(cpu);
-                self.bundles.mark_loss(cpu);
+                self.bundles.mark_loss(cpu, sink)?;
             }
             _ => {}
         }
@@ -204,9 +261,10 @@ impl Writer {
             return self.switch(at, from_idle, next);
         }
         self.end_run(at.cpu);
-        // A thread can leave a CPU without having come to it only if both are new to Perfetto.
+        // A CPU's first switch stands alone, unless Perfetto must first take the thread off another.
         if tid != IDLE
-            && (running.is_some() || self.threads.current(tid).activity != Activity::Unseen)
+            && (running.is_some()
+                || matches!(self.threads.current(tid).activity, Activity::Running { .. }))
         {
             self.switch(at, from_idle, prev.task);
             at.time = self.cpus[at.cpu].seen;
@@ -288,9 +346,7 @@ impl Writer {
         } else if waker != IDLE && self.threads.known(waker).is_none() {
             let thread = self.threads.current(waker);
             thread.last = at;
-            // ftrace prints `<...>` for a name that it has forgotten.
-            thread.unwritten_name =
-                (!name.is_empty() && *name != "<...>").then(|| name.clone().into());
+            thread.unwritten_name = is_a_name(name).then(|| name.clone().into());
         }
         waker
     }
@@ -341,31 +397,13 @@ fn follow(thread: &mut Thread, at: &mut Moment) -> bool {
     true
 }
 
+/// ftrace prints `<...>` for a name that it has forgotten.
+fn is_a_name(name: &Name) -> bool {
+    !name.is_empty() && *name != "<...>"
+}
+
 /// A task with no name, which leaves the name that Perfetto has for it as it is.
 fn unnamed(tid: i32) -> Task {
     const DEFAULT_PRIO: i32 = 120;
     Task { tid, prio: DEFAULT_PRIO, comm: Name::default() }
-}
-
-/// The state as Linux 4.4 has it, which is what Perfetto assumes of a trace that names no kernel.
-fn state_bits(state: StateKind, in_kernel: bool) -> i64 {
-    const RUNNABLE: i64 = 0;
-    const SLEEPING: i64 = 1;
-    const UNINTERRUPTIBLE: i64 = 2;
-    const STOPPED: i64 = 4;
-    const DEAD: i64 = 16;
-    const NO_LOAD: i64 = 1024;
-    const PREEMPTED: i64 = 2048;
-    match state {
-        StateKind::Runnable if in_kernel => PREEMPTED,
-        StateKind::Runnable => RUNNABLE,
-        StateKind::Sleeping => SLEEPING,
-        StateKind::Uninterruptible => UNINTERRUPTIBLE,
-        StateKind::Idle => UNINTERRUPTIBLE | NO_LOAD,
-        StateKind::Stopped => STOPPED,
-        StateKind::Exited => DEAD,
-        // Perfetto has no unknown state. No kernel reports this bit alone, and it counts neither as
-        // a sleep nor as a wait.
-        StateKind::Unknown => NO_LOAD,
-    }
 }

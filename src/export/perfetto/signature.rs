@@ -108,7 +108,25 @@ struct UnsignedEvent {
     #[prost(uint32, optional, tag = "5")]
     common_flags: Option<u32>,
     #[prost(message, optional, tag = "20")]
-    sched_waking: Option<proto::SchedWaking>,
+    sched_waking: Option<SchedWaking>,
     #[prost(message, optional, tag = "240")]
-    sched_process_free: Option<proto::SchedProcessFree>,
+    sched_process_free: Option<SchedProcessFree>,
+}
+
+#[derive(Message)]
+struct SchedWaking {
+    #[prost(string, required, tag = "1")]
+    comm: String,
+    #[prost(int32, required, tag = "2")]
+    pid: i32,
+    #[prost(int32, required, tag = "3")]
+    prio: i32,
+    #[prost(uint32, optional, tag = "5")]
+    target_cpu: Option<u32>,
+}
+
+#[derive(Message)]
+struct SchedProcessFree {
+    #[prost(int32, required, tag = "2")]
+    pid: i32,
 }

@@ -4,6 +4,9 @@ use std::io::Write;
 
 use prost::Message;
 
+use super::fields::packet;
+use super::left_out::LeftOut;
+use super::wire::Wire;
 use super::{proto, signature};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -14,6 +17,15 @@ use crate::error::{Error, ErrorKind, Result};
 pub struct Exported {
     /// Context switches.
     pub switches: u64,
+    /// Events that have a [`Detail`](crate::sched::Detail): markers, interrupts, idle states and
+    /// frequencies.
+    pub details: u64,
+    /// The counter markers among those whose value was rounded, since Perfetto takes only integers.
+    pub rounded_counters: u64,
+    /// `sched_blocked_reason` events.
+    pub blocked_reasons: u64,
+    /// The scheduler events that the export does not hold.
+    pub left_out: LeftOut,
     /// MPI states, as slices.
     pub states: u64,
     /// Instants: solo events, unmatched halves, and the two ends of each message.
@@ -56,6 +68,30 @@ impl Sink<'_> {
     #[inline]
     pub(super) fn send(&mut self, packet: &impl Message) -> Result<()> {
         proto::append(proto::TRACE_PACKET, packet, &mut self.buffer);
+        self.write_if_full()
+    }
+
+    /// Sends a packet whose fields `fill` writes, but for the sequence.
+    #[inline(always)]
+    pub(super) fn packet(&mut self, fill: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        self.buffer.nested(proto::TRACE_PACKET.into(), |it| {
+            fill(it);
+            it.unsigned(packet::SEQUENCE_ID, proto::SEQUENCE);
+        });
+        self.write_if_full()
+    }
+
+    /// Empties Perfetto's tables of interned names. It takes no name before this.
+    pub(super) fn start_interning(&mut self) -> Result<()> {
+        self.send(&proto::Setup {
+            sequence_flags: Some(proto::INCREMENTAL_STATE_CLEARED),
+            trusted_packet_sequence_id: proto::SEQUENCE,
+            ..Default::default()
+        })
+    }
+
+    #[inline]
+    fn write_if_full(&mut self) -> Result<()> {
         if self.buffer.len() >= Self::BUFFER_BYTES {
             self.out.write_all(&self.buffer)?;
             self.buffer.clear();

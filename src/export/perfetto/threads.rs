@@ -108,6 +108,26 @@ impl Threads {
         }
     }
 
+    /// Takes in a thread that an event's header shows, with its process unless it has one already.
+    /// It is true if Perfetto has not been told the thread's name.
+    pub(super) fn introduce(
+        &mut self,
+        tid: i32,
+        tgid: Option<i32>,
+        now: Moment,
+        sink: &mut Sink<'_>,
+    ) -> Result<bool> {
+        let thread = self.threads.entry(tid).or_default();
+        let is_unnamed = thread.activity == Activity::Unseen && thread.unwritten_name.is_none();
+        if let Some(tgid @ 1..) = tgid
+            && thread.tgid.is_none()
+            && thread.activity != Activity::Exited
+        {
+            self.place_anew(tid, tgid, now, sink)?;
+        }
+        Ok(is_unnamed)
+    }
+
     #[cold]
     fn place_anew(&mut self, tid: i32, tgid: i32, now: Moment, sink: &mut Sink<'_>) -> Result<()> {
         let thread = self.current(tid);
