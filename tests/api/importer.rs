@@ -20,6 +20,33 @@ pub struct Packet {
     pub time: u64,
     #[prost(message, optional, tag = "11")]
     pub event: Option<TrackEvent>,
+    #[prost(message, optional, tag = "12")]
+    pub interned: Option<Interned>,
+    #[prost(uint32, tag = "13")]
+    pub sequence_flags: u32,
+}
+
+#[derive(Message)]
+pub struct Interned {
+    #[prost(message, repeated, tag = "26")]
+    pub kernel_symbols: Vec<Text>,
+}
+
+/// An interned string, or a `print` event.
+#[derive(Message)]
+pub struct Text {
+    #[prost(uint64, tag = "1")]
+    pub id: u64,
+    #[prost(string, tag = "2")]
+    pub text: String,
+}
+
+#[derive(Message)]
+pub struct Blocked {
+    #[prost(int32, tag = "1")]
+    pub pid: i32,
+    #[prost(uint64, tag = "2")]
+    pub caller: u64,
 }
 
 #[derive(Message)]
@@ -62,6 +89,10 @@ pub struct FtraceEvent {
     pub time: u64,
     #[prost(int32, tag = "2")]
     pub pid: i32,
+    #[prost(message, optional, tag = "3")]
+    pub print: Option<Text>,
+    #[prost(message, optional, tag = "18")]
+    pub blocked: Option<Blocked>,
     #[prost(message, optional, tag = "4")]
     pub switch: Option<Switch>,
     #[prost(uint32, optional, tag = "5")]
@@ -120,6 +151,7 @@ pub struct Member {
 enum Input<'a> {
     Member(&'a Member),
     Plain(&'a FtraceEvent),
+    Blocked { pid: i32, function: &'a str },
     CompactWaking { pid: i32, flags: u32 },
 }
 
@@ -131,6 +163,7 @@ pub struct Thread {
     pub process: Option<i32>,
     pub has_ended: bool,
     pub states: Vec<State>,
+    pub markers: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -139,6 +172,7 @@ pub struct State {
     pub name: &'static str,
     pub waker: Option<i32>,
     pub in_interrupt: Option<bool>,
+    pub function: Option<String>,
 }
 
 impl Thread {
@@ -166,8 +200,14 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn load(packets: &[Packet]) -> Self {
-        let mut inputs = vec![];
+        let (mut inputs, mut symbols) = (vec![], None);
         for packet in packets {
+            if packet.sequence_flags & 1 != 0 {
+                symbols = Some(BTreeMap::new());
+            }
+            for symbol in packet.interned.iter().flat_map(|it| &it.kernel_symbols) {
+                assert_eq!(symbols.as_mut().unwrap().insert(symbol.id, &*symbol.text), None);
+            }
             for member in packet.processes.iter().flat_map(|tree| &tree.threads) {
                 inputs.push((packet.time, None, Input::Member(member)));
             }
@@ -179,7 +219,12 @@ impl Viewer {
                     inputs.push((time, Some(*cpu), Input::CompactWaking { pid, flags }));
                 }
             }
-            inputs.extend(events.iter().map(|it| (it.time, Some(*cpu), Input::Plain(it))));
+            for event in events {
+                let input = event.blocked.as_ref().map_or(Input::Plain(event), |it| {
+                    Input::Blocked { pid: it.pid, function: symbols.as_ref().unwrap()[&it.caller] }
+                });
+                inputs.push((event.time, Some(*cpu), input));
+            }
         }
         inputs.sort_by_key(|(time, cpu, _)| (*time, *cpu));
         let mut viewer = Self::default();
@@ -187,6 +232,12 @@ impl Viewer {
             match input {
                 Input::Member(member) => viewer.place(member),
                 Input::Plain(event) => viewer.plain(cpu.unwrap(), event),
+                Input::Blocked { pid, function } => {
+                    let mut last_two = viewer.live(pid).states.iter_mut().rev().take(2);
+                    if let Some(sleep) = last_two.find(|it| it.name == "D") {
+                        sleep.function = Some(function.into());
+                    }
+                }
                 Input::CompactWaking { pid, flags } => {
                     viewer.wake(time, pid, viewer.running[&cpu.unwrap()], Some(flags & 0x18 != 0));
                 }
@@ -215,6 +266,8 @@ impl Viewer {
             self.switch(cpu, event.time, switch);
         } else if let Some(waking) = &event.waking {
             self.wake(event.time, waking.pid, event.pid, None);
+        } else if let Some(print) = &event.print {
+            self.live(event.pid).markers.push(print.text.trim_end().into());
         } else if let Some(rename) = &event.rename {
             self.live(rename.pid).name.clone_from(&rename.name);
         } else {
@@ -230,7 +283,7 @@ impl Viewer {
         assert!(before.is_none_or(|tid| tid == switch.prev_pid), "a broken chain at {time}");
         if switch.prev_pid != 0 {
             let prev = self.live(switch.prev_pid);
-            assert!(prev.state().is_none_or(|it| it == "Running"), "not running at {time}");
+            assert!(before.is_none() || prev.state() == Some("Running"), "not running at {time}");
             let state = match switch.prev_state {
                 0 | 2048 => "R",
                 1 => "S",
@@ -252,7 +305,13 @@ impl Viewer {
     pub fn wake(&mut self, start: u64, tid: i32, waker: i32, in_interrupt: Option<bool>) {
         let thread = self.live(tid);
         if !matches!(thread.state(), Some("R" | "Running")) {
-            thread.states.push(State { start, name: "R", waker: Some(waker), in_interrupt });
+            thread.states.push(State {
+                start,
+                name: "R",
+                waker: Some(waker),
+                in_interrupt,
+                function: None,
+            });
         }
     }
 

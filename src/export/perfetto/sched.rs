@@ -159,7 +159,7 @@ impl Writer {
     #[inline]
     fn step(&mut self, step: &Step, sink: &mut Sink<'_>) -> Result<()> {
         let cpu = match (step.cpu, &step.what) {
-            (_, What::Switch(_) | What::Wake(_)) if self.has_ended => {
+            (_, What::Switch(_) | What::SwitchIn(_) | What::Wake(_)) if self.has_ended => {
                 return Err(ErrorKind::Unsuitable(RESTARTS).into());
             }
             (_, What::End) => {
@@ -171,7 +171,7 @@ impl Writer {
             }
             (_, What::FirstEvent { .. } | What::Migrate(_)) => return Ok(()),
             (Some(cpu), _) => cpu,
-            (None, What::Switch(_) | What::Wake(_)) => {
+            (None, What::Switch(_) | What::SwitchIn(_) | What::Wake(_)) => {
                 return Err(ErrorKind::Unsuitable(NO_CPUS).into());
             }
             (None, _) => return Ok(()),
@@ -187,6 +187,10 @@ impl Writer {
                     self.threads.place(prev.tid, tgid, at, sink)?;
                 }
                 self.recorded_switch(at, Leaving::new(prev, state), next);
+                sink.exported.switches += 1;
+            }
+            What::SwitchIn(ref next) => {
+                self.switch_in(at, next, sink)?;
                 sink.exported.switches += 1;
             }
             What::Wake(Wake { phase, ref task, target, context, by, ref by_comm }) => {
@@ -247,10 +251,24 @@ impl Writer {
         }
     }
 
+    /// Writes a switch whose leaving thread is unknown. Perfetto has a form for that only at the
+    /// start of a CPU. Later the idle task stands in, since it has no state to get wrong.
+    #[cold]
+    fn switch_in(&mut self, at: Moment, next: &Task, sink: &mut Sink<'_>) -> Result<()> {
+        let idle = unnamed(IDLE);
+        if self.cpus[at.cpu].running.is_none() {
+            let at = self.follow_switch(at, Leaving::runnable(&idle), next);
+            return self.bundles.switch_in(at, next, sink);
+        }
+        self.end_run(at.cpu);
+        self.switch(at, Leaving::runnable(&idle), next);
+        Ok(())
+    }
+
     #[cold]
     fn switch_after_break(&mut self, mut at: Moment, prev: Leaving<'_>, next: &Task) {
         let (tid, idle) = (prev.task.tid, unnamed(IDLE));
-        let from_idle = Leaving { task: &idle, state: StateKind::Runnable, in_kernel: false };
+        let from_idle = Leaving::runnable(&idle);
         let Cpu { running, left_by, .. } = self.cpus[at.cpu];
         if let Some(time) = left_by
             && running == Some(tid)
@@ -299,7 +317,14 @@ impl Writer {
     }
 
     #[inline]
-    fn switch(&mut self, mut at: Moment, prev: Leaving<'_>, next: &Task) {
+    fn switch(&mut self, at: Moment, prev: Leaving<'_>, next: &Task) {
+        let at = self.follow_switch(at, prev, next);
+        self.bundles.switch(at, prev.task, state_bits(prev.state, prev.in_kernel), next);
+    }
+
+    /// Follows a switch, and gives the moment at which it is to be written.
+    #[inline]
+    fn follow_switch(&mut self, mut at: Moment, prev: Leaving<'_>, next: &Task) -> Moment {
         let has_moved_on = self.cpus[at.cpu].left_by.take().is_some();
         if prev.task.tid != IDLE && !has_moved_on {
             let thread = self.threads.current(prev.task.tid);
@@ -333,7 +358,7 @@ impl Writer {
             }
         }
         self.cpus[at.cpu] = Cpu { running: Some(next.tid), seen: at.time, left_by: None };
-        self.bundles.switch(at, prev.task, state_bits(prev.state, prev.in_kernel), next);
+        at
     }
 
     /// The thread that was running at a wake-up. Its CPU's is assumed if the event names none.

@@ -13,6 +13,10 @@ pub(super) struct Leaving<'a> {
 }
 
 impl<'a> Leaving<'a> {
+    pub(super) fn runnable(task: &'a Task) -> Self {
+        Self { task, state: StateKind::Runnable, in_kernel: false }
+    }
+
     pub(super) fn new(task: &'a Task, left: Left) -> Self {
         let state = match left {
             Left::Runnable { .. } => StateKind::Runnable,
