@@ -321,7 +321,7 @@ fn markers_of_every_form_become_androids_even_with_no_switch() {
         ("S|5|H:load 6", "S|5|load|6"),
         ("F|5|load|6", "F|5|load|6"),
         ("G|5|io|load|-6", "G|5|io|load|-6"),
-        ("H|5|io|load|-6", "F|5|io|-6"),
+        ("H|5|io|load|-6", "H|5|io|-6"),
         ("N|5|io|tick", "N|5|io|tick"),
         ("I|5|", "I|5|[empty]"),
         ("Entering the loop", "I|0|Entering the loop"),

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::bundles::MAX_CPUS;
 use super::fields::ftrace;
 use super::wire::Wire;
-use crate::sched::{Detail, Event, Marker, MarkerKind};
+use crate::sched::{Detail, Event, EventKind, Marker, MarkerKind};
 
 /// Perfetto knows this text, and shows nothing for it.
 const CLOCK_SYNC: &[u8] = b"trace_event_clock_sync:";
@@ -65,6 +65,13 @@ fn whole(value: f64) -> i64 {
     value.round() as i64
 }
 
+/// Whether the end of an asynchronous slice was written with `H`. Perfetto pairs that only with `G`,
+/// and `F` only with `S`.
+fn ends_on_a_track(event: &Event) -> bool {
+    let EventKind::Other(other) = &event.kind else { return false };
+    other.payload().split_once_str("|").is_some_and(|(start, _)| start.ends_with(b"H"))
+}
+
 /// Writes a marker in the form of Android's atrace, which is the only one that Perfetto reads.
 fn atrace(marker: Marker<'_>, event: &Event, out: &mut Vec<u8>) {
     // Perfetto moves the writer of a slice to the process that it names, which for a driver or a
@@ -96,7 +103,9 @@ fn atrace(marker: Marker<'_>, event: &Event, out: &mut Vec<u8>) {
         MarkerKind::AsyncBegin { name, track: Some(track), cookie } => {
             line('G', named, &[track, name], Some(cookie));
         }
-        MarkerKind::AsyncEnd { track, cookie } => line('F', named, &[track], Some(cookie)),
+        MarkerKind::AsyncEnd { track, cookie } => {
+            line(if ends_on_a_track(event) { 'H' } else { 'F' }, named, &[track], Some(cookie))
+        }
         MarkerKind::Instant { name, track: Some(track) } => line('N', named, &[track, name], None),
         MarkerKind::Counter { name, value } => line('C', named, &[name], Some(whole(value))),
         MarkerKind::Text(text) if text.starts_with(CLOCK_SYNC) => out.extend_from_slice(text),

@@ -30,6 +30,7 @@ mod wire;
 
 use std::io::{Read, Write};
 
+use self::sched::ReadEvent;
 use self::sink::Sink;
 use crate::AnyReader;
 use crate::analysis::mpi::log::LogReader;
@@ -62,7 +63,7 @@ pub fn write<R: Read>(
     on_error: impl FnMut(Error),
 ) -> Result<Exported> {
     match reader {
-        AnyReader::Sched(reader) => write_events(reader.into_events(), out, on_error),
+        AnyReader::Sched(mut reader) => write_sched(&mut |it| reader.read_event(it), out, on_error),
         reader => Sink::with(out, on_error, |sink| {
             mpi::write(&mut LogReader::new(reader)?.log(), sink)?;
             match sink.exported {
@@ -85,8 +86,19 @@ pub fn write_events(
     out: impl Write,
     on_error: impl FnMut(Error),
 ) -> Result<Exported> {
+    let mut events = events.into_iter();
+    let mut read =
+        |event: &mut Event| Ok(events.next().transpose()?.map(|it| *event = it).is_some());
+    write_sched(&mut read, out, on_error)
+}
+
+fn write_sched(
+    read: &mut ReadEvent<'_>,
+    out: impl Write,
+    on_error: impl FnMut(Error),
+) -> Result<Exported> {
     Sink::with(out, on_error, |sink| {
-        sched::write(&mut events.into_iter(), sink)?;
+        sched::write(read, sink)?;
         match sink.exported {
             Exported { switches: 0, details: 0, .. } => {
                 Err(ErrorKind::Unsuitable(NO_EVENTS).into())

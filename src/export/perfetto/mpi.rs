@@ -251,6 +251,7 @@ impl<'s, 'a> Writer<'s, 'a> {
     }
 
     /// Sends the event that has been made ready, and clears it.
+    #[inline(always)]
     fn send(&mut self, kind: i32, track: u64, time: u64) -> Result<()> {
         self.sink.packet(|it| {
             it.unsigned(packet::TIMESTAMP, time);
@@ -273,6 +274,7 @@ fn annotate(name_iid: u64, value: Value<'_>, fields: &mut Vec<u8>) {
         match (value, value.as_i64()) {
             (Value::F32(value), _) => it.fixed(annotation::DOUBLE, f64::from(value).to_bits()),
             (Value::F64(value), _) => it.fixed(annotation::DOUBLE, value.to_bits()),
+            (Value::Text(text), _) if text.is_ascii() => it.bytes(annotation::STRING, text),
             (Value::Text(text), _) => {
                 it.bytes(annotation::STRING, String::from_utf8_lossy(text).as_bytes());
             }

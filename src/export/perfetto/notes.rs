@@ -157,25 +157,24 @@ impl Notes {
             .last()
     }
 
-    /// The next note, if it comes before `step`.
+    /// Whether the next note comes before `step`.
     #[inline]
-    pub(super) fn next_before(&mut self, step: &Step) -> Option<Note> {
-        let note = self.waiting.front()?;
-        let is_due = match step.what {
+    pub(super) fn has_one_before(&self, step: &Step) -> bool {
+        let Some(note) = self.waiting.front() else { return false };
+        match step.what {
             // The last recording ends on no line.
             What::End => note.line < step.line || step.line == 0,
             _ => step.cpu.is_some() && (note.line < step.line || note.time < step.time),
-        };
-        if is_due { self.pop() } else { None }
+        }
     }
 
-    /// The next note, if too many are waiting.
+    /// Whether so many are waiting that the next must go out, whatever steps are still held.
     #[inline]
-    pub(super) fn next_overdue(&mut self) -> Option<Note> {
-        if self.bytes > MAX_BYTES { self.pop() } else { None }
+    pub(super) fn is_full(&self) -> bool {
+        self.bytes > MAX_BYTES
     }
 
-    fn pop(&mut self) -> Option<Note> {
+    pub(super) fn pop(&mut self) -> Option<Note> {
         self.waiting.pop_front().inspect(|note| self.bytes -= note.bytes())
     }
 }

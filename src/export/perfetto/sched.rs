@@ -7,7 +7,7 @@
 use super::bundles::{Bundles, MAX_CPUS, Moment, Waking};
 use super::details::Fit;
 use super::fields::ftrace;
-use super::notes::{Content, Note, Notes};
+use super::notes::{Content, Notes};
 use super::sink::Sink;
 use super::states::{Leaving, state_bits};
 use super::symbols::Symbols;
@@ -33,17 +33,19 @@ const LATE_TIME: &str = "Perfetto cannot show a time after 9,000,000,000 seconds
 const RESTARTS: &str =
     "this file joins several recordings, or its time goes back: export each alone";
 
-pub(super) fn write(
-    events: &mut dyn Iterator<Item = Result<Event>>,
-    sink: &mut Sink<'_>,
-) -> Result<()> {
+/// Overwrites an event with the next one, which saves moving it. It gives false at the end.
+pub(super) type ReadEvent<'a> = dyn FnMut(&mut Event) -> Result<bool> + 'a;
+
+pub(super) fn write(read: &mut ReadEvent<'_>, sink: &mut Sink<'_>) -> Result<()> {
     let (mut steps, mut notes, mut writer) = (Steps::new(), Notes::new(), Writer::default());
-    for mut event in events {
-        match event {
-            Ok(ref mut event) => {
-                notes.push(event, &mut sink.exported);
-                steps.push(event)?;
+    let mut event = Event::default();
+    loop {
+        match read(&mut event) {
+            Ok(true) => {
+                notes.push(&event, &mut sink.exported);
+                steps.push(&mut event)?;
             }
+            Ok(false) => break,
             Err(error) => {
                 steps.push_error(&error);
                 sink.report(error)?;
@@ -80,7 +82,7 @@ struct Writer {
 }
 
 impl Writer {
-    #[inline]
+    #[inline(always)]
     fn take_due(
         &mut self,
         steps: &mut Steps,
@@ -88,18 +90,21 @@ impl Writer {
         sink: &mut Sink<'_>,
     ) -> Result<()> {
         while let Some(step) = steps.next() {
-            while let Some(note) = notes.next_before(step) {
-                self.note(&note, sink)?;
+            while notes.has_one_before(step) {
+                self.note(notes, sink)?;
             }
             self.step(step, sink)?;
         }
-        while let Some(note) = notes.next_overdue() {
-            self.note(&note, sink)?;
+        while notes.is_full() {
+            self.note(notes, sink)?;
         }
         Ok(())
     }
 
-    fn note(&mut self, note: &Note, sink: &mut Sink<'_>) -> Result<()> {
+    /// Writes the next note.
+    #[inline(never)]
+    fn note(&mut self, notes: &mut Notes, sink: &mut Sink<'_>) -> Result<()> {
+        let Some(note) = notes.pop() else { return Ok(()) };
         if note.time < self.ended_at {
             return Err(ErrorKind::Unsuitable(RESTARTS).into());
         }
@@ -156,7 +161,7 @@ impl Writer {
         Ok(Moment { cpu, time })
     }
 
-    #[inline]
+    #[inline(never)]
     fn step(&mut self, step: &Step, sink: &mut Sink<'_>) -> Result<()> {
         let cpu = match (step.cpu, &step.what) {
             (_, What::Switch(_) | What::SwitchIn(_) | What::Wake(_)) if self.has_ended => {

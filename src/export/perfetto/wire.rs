@@ -71,11 +71,17 @@ fn key(field: u32, wire_type: WireType, out: &mut Vec<u8>) {
 /// Appends a number with no key, as in a packed array.
 #[inline(always)]
 pub(super) fn varint(value: u64, out: &mut Vec<u8>) {
-    if value < ONE_BYTE as u64 { out.push(value as u8) } else { long_varint(value, out) }
+    const TWO_BYTES: u64 = 1 << 14;
+    match value {
+        _ if value < ONE_BYTE as u64 => out.push(value as u8),
+        ..TWO_BYTES => out.extend_from_slice(&[value as u8 | 0x80, (value >> 7) as u8]),
+        _ => long_varint(value, out),
+    }
 }
 
 /// prost checks for room at each byte, which is most of the cost of a time. So a number of up to
 /// eight bytes is spread over one word, seven bits to a byte.
+#[inline]
 fn long_varint(value: u64, out: &mut Vec<u8>) {
     let length = encoded_len_varint(value);
     if length > size_of::<u64>() {
