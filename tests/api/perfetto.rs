@@ -414,6 +414,50 @@ fn a_marker_that_perfetto_cannot_place_is_an_error() {
     assert!(refusal(marker(0, 1024, 7, "E").as_bytes()).contains("1024"));
 }
 
+/// What a round trip keeps of each switch, by CPU. A switch with no leaving task has no state.
+#[cfg(feature = "default")]
+fn switches_by_cpu(bytes: &[u8]) -> BTreeMap<Option<u32>, Vec<String>> {
+    use tracenom::sched::EventKind;
+    let mut switches = BTreeMap::<_, Vec<_>>::new();
+    for event in crate::harness::events(bytes) {
+        let switch = match &event.kind {
+            EventKind::Switch(it) => {
+                let state = (it.prev_state.kind(), it.prev_state.is_preempted());
+                let prev = (&it.prev_comm, it.prev_pid, it.prev_prio);
+                format!("{prev:?} {state:?} {:?}", (&it.next_comm, it.next_pid, it.next_prio))
+            }
+            EventKind::SwitchIn(it) => format!("{it:?}"),
+            _ => continue,
+        };
+        switches.entry(event.cpu).or_default().push(format!("{:?} {switch}", event.time));
+    }
+    switches
+}
+
+#[cfg(feature = "default")]
+#[test]
+fn an_export_reads_back_as_the_same_switches_and_details() {
+    let details = |bytes: &[u8]| {
+        let events = crate::harness::events(bytes);
+        events.iter().filter(|event| event.detail().is_some()).count()
+    };
+    for name in [
+        "sched/perf-ordinary-kv-ns.txt",
+        "sched/tracefs-tiny.txt",
+        "binary/perf-sched.data",
+        "binary/tracecmd-v7-zstd.dat",
+        "perfetto/compact.pftrace",
+        "perfetto/plain.pftrace",
+    ] {
+        let (source, mut out) = (data(name), vec![]);
+        perfetto::write(any(&source).unwrap(), &mut out, |error| panic!("{error}")).unwrap();
+        let expected = switches_by_cpu(&source);
+        assert!(!expected.is_empty());
+        assert_eq!(switches_by_cpu(&out), expected, "{name}");
+        assert_eq!(details(&out), details(&source), "{name}");
+    }
+}
+
 #[test]
 fn exports_are_told_from_other_files() {
     let is_export = |bytes: &[u8]| {

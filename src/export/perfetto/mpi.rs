@@ -251,18 +251,20 @@ impl<'s, 'a> Writer<'s, 'a> {
     }
 
     /// Sends the event that has been made ready, and clears it.
-    #[inline(always)]
     fn send(&mut self, kind: i32, track: u64, time: u64) -> Result<()> {
-        self.sink.packet(|it| {
-            it.unsigned(packet::TIMESTAMP, time);
-            it.nested(packet::TRACK_EVENT, |event| {
-                event.signed(track_event::TYPE, kind);
-                event.unsigned(track_event::TRACK_UUID, track);
-                if !self.fields.is_empty() {
-                    event.append(&mut self.fields);
-                }
-            });
-        })
+        self.sink.packet(
+            #[inline(always)]
+            |it| {
+                it.unsigned(packet::TIMESTAMP, time);
+                it.nested(packet::TRACK_EVENT, |event| {
+                    event.signed(track_event::TYPE, kind);
+                    event.unsigned(track_event::TRACK_UUID, track);
+                    if !self.fields.is_empty() {
+                        event.append(&mut self.fields);
+                    }
+                });
+            },
+        )
     }
 }
 

@@ -11,7 +11,7 @@ use super::details::{self, Fit};
 use super::sink::Exported;
 use crate::analysis::sched::step::{Step, What};
 use crate::name::Name;
-use crate::sched::{BlockedReason, Event, EventKind, Timestamp};
+use crate::sched::{Event, EventKind, Timestamp};
 
 /// A note waits no longer once the waiting ones take this many bytes.
 const MAX_BYTES: usize = 512 << 10;
@@ -37,16 +37,9 @@ pub(super) struct Note {
 #[derive(PartialEq)]
 pub(super) enum Content {
     /// The encoded field of an `FtraceEvent` that says what it is.
-    Detail {
-        field: Name<64>,
-        fit: Fit,
-    },
-    Blocked(BlockedReason),
+    Detail { field: Name<64>, fit: Fit },
     /// What a header says of the running thread, which may be in no switch.
-    Thread {
-        comm: Name,
-        tgid: Option<i32>,
-    },
+    Thread { comm: Name, tgid: Option<i32> },
 }
 
 impl Note {
@@ -55,7 +48,6 @@ impl Note {
             + self.instances[0].len()
             + match &self.content {
                 Content::Detail { field, .. } => field.len(),
-                Content::Blocked(reason) => reason.caller.len(),
                 Content::Thread { comm, .. } => comm.len(),
             }
     }
@@ -93,8 +85,7 @@ impl Notes {
                 }
                 it.success != Some(false)
             }
-            EventKind::Lost(_) => event.cpu.is_some(),
-            EventKind::BlockedReason(it) => self.hold(event, Content::Blocked(it.clone())),
+            EventKind::Lost(_) | EventKind::BlockedReason(_) => event.cpu.is_some(),
             EventKind::Other(_) => self.push_detail(event),
             _ => false,
         };

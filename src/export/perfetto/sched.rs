@@ -17,7 +17,7 @@ use crate::analysis::sched::step::{Phase, Step, Switch, Task, Wake, What};
 use crate::analysis::sched::steps::Steps;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
-use crate::sched::{Event, StateKind};
+use crate::sched::{BlockedReason, Event, StateKind};
 
 /// Perfetto's times are signed 64-bit nanoseconds, which reach a little further than this.
 const MAX_TIME: u64 = 9_000_000_000_000_000_000;
@@ -121,23 +121,6 @@ impl Writer {
                 sink.exported.details += 1;
                 sink.exported.rounded_counters += u64::from(*fit == Fit::Rounded);
             }
-            Content::Blocked(reason) => {
-                // Perfetto gives the reason to the thread's last sleep, so that must have begun.
-                if let Some(Thread { last, .. }) = self.threads.known(reason.pid)
-                    && last.time.checked_sub(at.time).is_some_and(|ahead| ahead < TIE_NANOS)
-                {
-                    at = *last;
-                }
-                let caller = self.symbols.id(&reason.caller, &mut self.bundles, sink)?;
-                self.bundles.event(at, tid, |event| {
-                    event.nested(ftrace::SCHED_BLOCKED_REASON, |it| {
-                        it.signed(1, reason.pid);
-                        it.unsigned(2, caller);
-                        it.unsigned(3, reason.iowait);
-                    });
-                });
-                sink.exported.blocked_reasons += 1;
-            }
             Content::Thread { comm, tgid } => {
                 if self.threads.introduce(tid, *tgid, at, sink)? && is_a_name(comm) {
                     self.bundles.name(at, tid, comm);
@@ -213,6 +196,7 @@ impl Writer {
                     sink.exported.left_out.add(b"sched_wakeup");
                 }
             }
+            What::BlockedReason(ref reason) => self.blocked(at, reason, sink)?,
             What::Fork { child, .. } => self.threads.fork(child),
             What::Exec { tid, old_tid, .. } => self.exec(at, tid, old_tid),
             What::Loss(_) => {
@@ -223,6 +207,31 @@ impl Writer {
         }
         self.threads.settle(&mut self.bundles, sink)?;
         self.bundles.send_if_full(cpu, sink)
+    }
+
+    fn blocked(
+        &mut self,
+        mut at: Moment,
+        reason: &BlockedReason,
+        sink: &mut Sink<'_>,
+    ) -> Result<()> {
+        // Perfetto gives the reason to the thread's last sleep, so that must have begun.
+        if let Some(Thread { last, .. }) = self.threads.known(reason.pid)
+            && last.time.checked_sub(at.time).is_some_and(|ahead| ahead < TIE_NANOS)
+        {
+            at = *last;
+        }
+        let caller = self.symbols.id(&reason.caller, &mut self.bundles, sink)?;
+        let tid = self.cpus[at.cpu].running.unwrap_or(IDLE);
+        self.bundles.event(at, tid, |event| {
+            event.nested(ftrace::SCHED_BLOCKED_REASON, |it| {
+                it.signed(1, reason.pid);
+                it.unsigned(2, caller);
+                it.unsigned(3, reason.iowait);
+            });
+        });
+        sink.exported.blocked_reasons += 1;
+        self.bundles.send_if_full(at.cpu, sink)
     }
 
     #[cold]

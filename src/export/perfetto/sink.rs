@@ -74,10 +74,14 @@ impl Sink<'_> {
     /// Sends a packet whose fields `fill` writes, but for the sequence.
     #[inline(always)]
     pub(super) fn packet(&mut self, fill: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
-        self.buffer.nested(proto::TRACE_PACKET.into(), |it| {
-            fill(it);
-            it.unsigned(packet::SEQUENCE_ID, proto::SEQUENCE);
-        });
+        self.buffer.nested(
+            proto::TRACE_PACKET.into(),
+            #[inline(always)]
+            |it| {
+                fill(it);
+                it.unsigned(packet::SEQUENCE_ID, proto::SEQUENCE);
+            },
+        );
         self.write_if_full()
     }
 
