@@ -45,6 +45,8 @@ mod reading;
 ))]
 mod recordings;
 mod saved;
+#[cfg(feature = "analysis")]
+mod slices;
 mod slog;
 mod sources;
 mod splits;
