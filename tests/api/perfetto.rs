@@ -443,7 +443,7 @@ fn an_export_reads_back_as_the_same_switches_and_details() {
     };
     for name in [
         "sched/perf-ordinary-kv-ns.txt",
-        "sched/tracefs-tiny.txt",
+        "sched/tracefs-awkward-default.txt",
         "binary/perf-sched.data",
         "binary/tracecmd-v7-zstd.dat",
         "perfetto/compact.pftrace",

@@ -4,6 +4,7 @@ use std::mem::{replace, take};
 
 use super::fields::{bundle, compact, ftrace, packet};
 use super::sink::Sink;
+use super::states::{Leaving, Origin, state_bits};
 use super::wire::{Wire, varint};
 use crate::analysis::sched::step::Task;
 use crate::error::Result;
@@ -68,17 +69,19 @@ impl Bundles {
         });
     }
 
-    /// An empty name is left out, so that Perfetto keeps the name that it has for the thread.
-    pub(super) fn switch(&mut self, at: Moment, prev: &Task, state: i64, next: &Task) {
+    /// A name that is not known is left out, so that Perfetto keeps the name that it has for the thread.
+    pub(super) fn switch(&mut self, at: Moment, leaving: Leaving<'_>, next: &Task) {
+        let (prev, state) = (leaving.task, state_bits(leaving));
+        let is_named = |task: &Task| leaving.origin == Origin::Recorded || !task.comm.is_empty();
         self.event(at, prev.tid, |event| {
             event.nested(ftrace::SCHED_SWITCH, |it| {
-                if !prev.comm.is_empty() {
+                if is_named(prev) {
                     it.bytes(1, &prev.comm);
                 }
                 it.signed(2, prev.tid);
                 it.signed(3, prev.prio);
                 it.signed(4, state);
-                if !next.comm.is_empty() {
+                if is_named(next) {
                     it.bytes(5, &next.comm);
                 }
                 it.signed(6, next.tid);

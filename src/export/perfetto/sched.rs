@@ -9,7 +9,7 @@ use super::details::Fit;
 use super::fields::ftrace;
 use super::notes::{Content, Notes};
 use super::sink::Sink;
-use super::states::{Leaving, state_bits};
+use super::states::{Leaving, Origin};
 use super::symbols::Symbols;
 use super::threads::{Activity, Thread, Threads};
 use super::wire::Wire;
@@ -271,18 +271,18 @@ impl Writer {
     fn switch_in(&mut self, at: Moment, next: &Task, sink: &mut Sink<'_>) -> Result<()> {
         let idle = unnamed(IDLE);
         if self.cpus[at.cpu].running.is_none() {
-            let at = self.follow_switch(at, Leaving::runnable(&idle), next);
+            let at = self.follow_switch(at, Leaving::added(&idle, StateKind::Runnable), next);
             return self.bundles.switch_in(at, next, sink);
         }
         self.end_run(at.cpu);
-        self.switch(at, Leaving::runnable(&idle), next);
+        self.switch(at, Leaving::added(&idle, StateKind::Runnable), next);
         Ok(())
     }
 
     #[cold]
     fn switch_after_break(&mut self, mut at: Moment, prev: Leaving<'_>, next: &Task) {
         let (tid, idle) = (prev.task.tid, unnamed(IDLE));
-        let from_idle = Leaving::runnable(&idle);
+        let from_idle = Leaving::added(&idle, StateKind::Runnable);
         let Cpu { running, left_by, .. } = self.cpus[at.cpu];
         if let Some(time) = left_by
             && running == Some(tid)
@@ -290,7 +290,7 @@ impl Writer {
         {
             // Nothing is missing. The thread reached its next CPU first, as their clocks have it.
             self.switch(Moment { time, ..at }, prev, &idle);
-            return self.switch(at, from_idle, next);
+            return self.switch(at, from_idle.with_origin(Origin::Recorded), next);
         }
         self.end_run(at.cpu);
         // A CPU's first switch stands alone, unless Perfetto must first take the thread off another.
@@ -310,7 +310,8 @@ impl Writer {
         let Cpu { running, seen, left_by } = self.cpus[cpu];
         if let Some(tid) = running.filter(|tid| *tid != IDLE) {
             let at = Moment { cpu, time: left_by.map_or(seen, |time| time.min(seen)) };
-            let prev = Leaving { task: &unnamed(tid), state: StateKind::Unknown, in_kernel: false };
+            let task = unnamed(tid);
+            let prev = Leaving::added(&task, StateKind::Unknown);
             self.switch(at, prev, &unnamed(IDLE));
         }
     }
@@ -322,8 +323,8 @@ impl Writer {
             main.activity = Activity::Blocked;
         }
         if self.cpus[at.cpu].running == Some(old_tid) {
-            let prev =
-                Leaving { task: &unnamed(old_tid), state: StateKind::Exited, in_kernel: false };
+            let task = unnamed(old_tid);
+            let prev = Leaving::added(&task, StateKind::Exited);
             self.recorded_switch(at, prev, &unnamed(tid));
         } else if self.threads.known(old_tid).is_some() {
             self.threads.exit(old_tid);
@@ -333,7 +334,7 @@ impl Writer {
     #[inline]
     fn switch(&mut self, at: Moment, prev: Leaving<'_>, next: &Task) {
         let at = self.follow_switch(at, prev, next);
-        self.bundles.switch(at, prev.task, state_bits(prev.state, prev.in_kernel), next);
+        self.bundles.switch(at, prev, next);
     }
 
     /// Follows a switch, and gives the moment at which it is to be written.

@@ -9,12 +9,26 @@ use crate::sched::StateKind;
 pub(super) struct Leaving<'a> {
     pub(super) task: &'a Task,
     pub(super) state: StateKind,
-    pub(super) in_kernel: bool,
+    in_kernel: bool,
+    pub(super) origin: Origin,
+}
+
+/// Where a switch comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    Recorded,
+    /// The export adds it, to mend a chain. Its empty names stand for names that are not known.
+    Added,
 }
 
 impl<'a> Leaving<'a> {
-    pub(super) fn runnable(task: &'a Task) -> Self {
-        Self { task, state: StateKind::Runnable, in_kernel: false }
+    /// The thread that leaves in a switch which the export adds.
+    pub(super) fn added(task: &'a Task, state: StateKind) -> Self {
+        Self { task, state, in_kernel: false, origin: Origin::Added }
+    }
+
+    pub(super) fn with_origin(self, origin: Origin) -> Self {
+        Self { origin, ..self }
     }
 
     pub(super) fn new(task: &'a Task, left: Left) -> Self {
@@ -24,13 +38,18 @@ impl<'a> Leaving<'a> {
             Left::Exited => StateKind::Exited,
             Left::PreemptedOrIdle => StateKind::Unknown,
         };
-        Self { task, state, in_kernel: left == Left::Runnable { in_kernel: true } }
+        Self {
+            task,
+            state,
+            in_kernel: left == Left::Runnable { in_kernel: true },
+            origin: Origin::Recorded,
+        }
     }
 }
 
 /// The state as Linux 4.4 has it, which is what Perfetto assumes of a trace that names no kernel.
 #[inline]
-pub(super) fn state_bits(state: StateKind, in_kernel: bool) -> i64 {
+pub(super) fn state_bits(Leaving { state, in_kernel, .. }: Leaving<'_>) -> i64 {
     const RUNNABLE: i64 = 0;
     const SLEEPING: i64 = 1;
     const UNINTERRUPTIBLE: i64 = 2;
