@@ -7,6 +7,14 @@ pub(super) mod packet {
     pub(crate) const SEQUENCE_ID: u32 = 10;
     pub(crate) const TRACK_EVENT: u32 = 11;
     pub(crate) const INTERNED_DATA: u32 = 12;
+    pub(crate) const SYSTEM_INFO: u32 = 45;
+}
+
+/// `SystemInfo`, and the `Utsname` in it.
+pub(super) mod system {
+    pub(crate) const UTSNAME: u32 = 1;
+    pub(crate) const SYSNAME: u32 = 1;
+    pub(crate) const RELEASE: u32 = 3;
 }
 
 /// `InternedData`, and the `InternedString` in it.

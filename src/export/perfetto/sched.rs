@@ -9,7 +9,7 @@ use super::details::Fit;
 use super::fields::ftrace;
 use super::notes::{Content, Notes};
 use super::sink::Sink;
-use super::states::{Leaving, Origin};
+use super::states::{Leaving, Origin, declare_kernel};
 use super::symbols::Symbols;
 use super::threads::{Activity, Thread, Threads};
 use super::wire::Wire;
@@ -37,6 +37,7 @@ const RESTARTS: &str =
 pub(super) type ReadEvent<'a> = dyn FnMut(&mut Event) -> Result<bool> + 'a;
 
 pub(super) fn write(read: &mut ReadEvent<'_>, sink: &mut Sink<'_>) -> Result<()> {
+    declare_kernel(sink)?;
     let (mut steps, mut notes, mut writer) = (Steps::new(), Notes::new(), Writer::default());
     let mut event = Event::default();
     loop {

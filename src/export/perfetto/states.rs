@@ -1,7 +1,11 @@
 //! The state of the thread that leaves a CPU, as Perfetto is told it.
 
+use super::fields::{packet, system};
+use super::sink::Sink;
+use super::wire::Wire;
 use crate::analysis::sched::states::Leaving as Left;
 use crate::analysis::sched::step::Task;
+use crate::error::Result;
 use crate::sched::StateKind;
 
 /// The thread that leaves the CPU in a switch.
@@ -45,6 +49,18 @@ impl<'a> Leaving<'a> {
             origin: Origin::Recorded,
         }
     }
+}
+
+/// Names the kernel whose numbers [`state_bits`] gives, so that a reader need not guess them.
+pub(super) fn declare_kernel(sink: &mut Sink<'_>) -> Result<()> {
+    sink.packet(|it| {
+        it.nested(packet::SYSTEM_INFO, |info| {
+            info.nested(system::UTSNAME, |name| {
+                name.bytes(system::SYSNAME, b"Linux");
+                name.bytes(system::RELEASE, b"4.4.0-tracenom");
+            });
+        });
+    })
 }
 
 /// The state as Linux 4.4 has it, which is what Perfetto assumes of a trace that names no kernel.
