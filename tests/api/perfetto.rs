@@ -31,6 +31,14 @@ fn in_process(tgid: i32, line: String) -> String {
     line.replacen(" [", &format!(" ({tgid:7}) ["), 1)
 }
 
+fn marker(micros: u64, cpu: u32, tid: i32, text: &str) -> String {
+    line(micros, cpu, tid, &format!("tracing_mark_write: {text}"))
+}
+
+fn blocked(micros: u64, cpu: u32, tid: i32, caller: &str) -> String {
+    line(micros, cpu, 0, &format!("sched_blocked_reason: pid={tid} iowait=0 caller={caller}"))
+}
+
 fn view(lines: &[String]) -> Viewer {
     Viewer::load(&export(lines.concat().as_bytes()).1)
 }
@@ -298,6 +306,155 @@ fn no_thread_is_on_two_cpus_however_events_tie_or_go_missing() {
         let runs = states.filter(|state| state.name == "Running").count();
         let switches = lines.iter().filter(|line| line.contains("sched_switch")).count();
         assert!(if seed % 2 == 0 { runs == switches } else { runs >= switches }, "seed {seed}");
+    }
+}
+
+#[test]
+fn markers_of_every_form_become_androids_even_with_no_switch() {
+    let forms = [
+        ("B|5|draw|row 3", "B|5|draw|row 3"),
+        ("B|5|H:draw|M62|a=1", "B|5|draw"),
+        ("E|5|", "E|5"),
+        ("E", "E|0"),
+        ("C|5|H:queue depth 3", "C|5|queue depth|3"),
+        ("C|5|a|b|2.75", "C|5|a¦b|3"),
+        ("S|5|H:load 6", "S|5|load|6"),
+        ("F|5|load|6", "F|5|load|6"),
+        ("G|5|io|load|-6", "G|5|io|load|-6"),
+        ("H|5|io|load|-6", "H|5|io|-6"),
+        ("N|5|io|tick", "N|5|io|tick"),
+        ("I|5|", "I|5|[empty]"),
+        ("Entering the loop", "I|0|Entering the loop"),
+        ("trace_event_clock_sync: parent_ts=1.5", "trace_event_clock_sync: parent_ts=1.5"),
+    ];
+    let (exported, packets) = export(forms.map(|it| marker(0, 0, 7, it.0)).concat().as_bytes());
+    assert_eq!((exported.details, exported.rounded_counters), (forms.len() as u64, 1));
+    let viewer = Viewer::load(&packets);
+    assert_eq!(viewer.only(7).markers, forms.map(|it| it.1));
+    assert_eq!(viewer.only(7).name, "t7");
+}
+
+#[test]
+fn a_thread_in_no_switch_gets_its_process_and_a_marker_does_not_move_it() {
+    let viewer = view(&[
+        in_process(70, marker(0, 0, 71, "B|1|in a container")),
+        in_process(80, wake("waking", 1, 1, 81, 9)),
+    ]);
+    assert_eq!([71, 81].map(|tid| viewer.only(tid).process), [Some(70), Some(80)]);
+    assert_eq!(
+        [&viewer.only(71).markers[0], &viewer.only(81).name],
+        ["B|70|in a container", "t81"]
+    );
+}
+
+#[test]
+fn markers_keep_their_order_when_their_thread_moves_within_a_microsecond() {
+    let viewer = view(&[
+        switch(0, 1, 0, "R", 7),
+        marker(5, 1, 7, "B|7|draw"),
+        switch(5, 1, 7, "R", 0),
+        switch(5, 0, 0, "R", 7),
+        marker(5, 0, 7, "E|7"),
+    ]);
+    assert_eq!(viewer.only(7).markers, ["B|7|draw", "E|7"]);
+}
+
+#[test]
+fn each_sleep_keeps_its_function_however_many_there_are() {
+    let function = |round: u64| format!("wait_{round:0200}");
+    let rounds = (0..3000).flat_map(|round| {
+        let time = round * 10;
+        let reason = blocked(time + 1, 0, 7, &format!("{}+0x98/0x4c0", function(round)));
+        [switch(time, 1, 0, "R", 7), switch(time + 1, 1, 7, "D", 0), reason]
+    });
+    let viewer = view(&rounds.collect::<Vec<_>>());
+    let functions = viewer.only(7).states.iter().filter_map(|it| it.function.clone());
+    assert!(functions.eq((0..3000).map(function)));
+}
+
+#[test]
+fn a_long_run_of_markers_between_two_switches_is_whole() {
+    let markers = (1..20_000).map(|micros| marker(micros, 0, 7, &format!("I|7|{micros}")));
+    let mut lines = vec![switch(0, 0, 0, "R", 7)];
+    lines.extend(markers.chain([switch(20_000, 0, 7, "S", 0)]));
+    let viewer = view(&lines);
+    assert_eq!(viewer.only(7).timeline(), "Running 0, S 20000");
+    assert!(viewer.only(7).markers.iter().cloned().eq((1..20_000).map(|it| format!("I|7|{it}"))));
+}
+
+#[test]
+fn an_event_that_two_instances_record_goes_out_once() {
+    let events = [("a", "E"), ("a", "E"), ("b", "E"), ("b", "E"), ("b", "B|7|x"), ("a", "B|7|x")];
+    let events = events.map(|(instance, text)| {
+        let mut event: tracenom::sched::Event = marker(0, 0, 7, text).trim().parse()?;
+        event.instance = instance.into();
+        Ok(event)
+    });
+    let mut out = vec![];
+    perfetto::write_events(events, &mut out, drop).unwrap();
+    let viewer = Viewer::load(&Trace::decode(&out[..]).unwrap().packets);
+    assert_eq!(viewer.only(7).markers, ["E|0", "E|0", "B|7|x"]);
+}
+
+#[test]
+fn what_is_left_out_is_counted_by_name_in_a_bounded_table() {
+    let mut text = switch(0, 0, 0, "R", 7) + &line(1, 0, 7, "cpu_idle: state=1 cpu_id=1024");
+    text += &line(2, 0, 7, "sys_enter: NR 1").repeat(2);
+    let left_out = export(text.as_bytes()).0.left_out;
+    assert_eq!(left_out.to_string(), "2 sys_enter, 1 cpu_idle");
+    text.extend((0..100).map(|index| line(3, 0, 7, &format!("event_{index}: a=1"))));
+    let left_out = export(text.as_bytes()).0.left_out;
+    assert_eq!((left_out.total(), left_out.names().count(), left_out.others()), (103, 64, 38));
+}
+
+#[test]
+fn a_marker_that_perfetto_cannot_place_is_an_error() {
+    let late = marker(0, 0, 7, "E").replace("100.", "9300000000.");
+    assert!(refusal(late.as_bytes()).contains("cannot show a time"));
+    assert!(refusal(marker(0, 1024, 7, "E").as_bytes()).contains("1024"));
+}
+
+/// What a round trip keeps of each switch, by CPU. A switch with no leaving task has no state.
+#[cfg(feature = "default")]
+fn switches_by_cpu(bytes: &[u8]) -> BTreeMap<Option<u32>, Vec<String>> {
+    use tracenom::sched::EventKind;
+    let mut switches = BTreeMap::<_, Vec<_>>::new();
+    for event in crate::harness::events(bytes) {
+        let switch = match &event.kind {
+            EventKind::Switch(it) => {
+                let state = (it.prev_state.kind(), it.prev_state.is_preempted());
+                let prev = (&it.prev_comm, it.prev_pid, it.prev_prio);
+                format!("{prev:?} {state:?} {:?}", (&it.next_comm, it.next_pid, it.next_prio))
+            }
+            EventKind::SwitchIn(it) => format!("{it:?}"),
+            _ => continue,
+        };
+        switches.entry(event.cpu).or_default().push(format!("{:?} {switch}", event.time));
+    }
+    switches
+}
+
+#[cfg(feature = "default")]
+#[test]
+fn an_export_reads_back_as_the_same_switches_and_details() {
+    let details = |bytes: &[u8]| {
+        let events = crate::harness::events(bytes);
+        events.iter().filter(|event| event.detail().is_some()).count()
+    };
+    for name in [
+        "sched/perf-ordinary-kv-ns.txt",
+        "sched/tracefs-awkward-default.txt",
+        "binary/perf-sched.data",
+        "binary/tracecmd-v7-zstd.dat",
+        "perfetto/compact.pftrace",
+        "perfetto/plain.pftrace",
+    ] {
+        let (source, mut out) = (data(name), vec![]);
+        perfetto::write(any(&source).unwrap(), &mut out, |error| panic!("{error}")).unwrap();
+        let expected = switches_by_cpu(&source);
+        assert!(!expected.is_empty());
+        assert_eq!(switches_by_cpu(&out), expected, "{name}");
+        assert_eq!(details(&out), details(&source), "{name}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Perfetto's protobuf format, which <https://ui.perfetto.dev> opens.
 //!
-//! A scheduler trace becomes native CPU tracks and thread states. An MPI trace becomes a track for
+//! A scheduler trace becomes native CPU tracks and thread states, with its markers, interrupts,
+//! idle states and frequencies. An MPI trace becomes a track for
 //! each rank and thread, with slices, arguments, and an arrow for each message.
 //!
 //! ```
@@ -12,26 +13,36 @@
 //! ```
 
 mod bundles;
+mod details;
+mod fields;
+mod left_out;
 mod mpi;
+mod notes;
 mod proto;
 mod sched;
 mod signature;
 mod sink;
+mod states;
+mod symbols;
 mod threads;
 mod tracks;
+mod wire;
 
 use std::io::{Read, Write};
 
+use self::sched::ReadEvent;
 use self::sink::Sink;
 use crate::AnyReader;
 use crate::analysis::mpi::log::LogReader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sched::Event;
 
+pub use left_out::{LeftOut, NameCount};
 pub use signature::is_export;
 pub use sink::Exported;
 
-const NO_SWITCHES: &str = "there is nothing to export: this trace has no `sched_switch` event";
+const NO_EVENTS: &str = "there is nothing to export: this trace has no `sched_switch` event, marker, \
+    interrupt, idle state or frequency";
 const NO_ITEMS: &str = "there is nothing to export: this log has no state, event or message";
 
 /// Exports a trace of any format, as a stream. `out` needs no `BufWriter`.
@@ -52,7 +63,7 @@ pub fn write<R: Read>(
     on_error: impl FnMut(Error),
 ) -> Result<Exported> {
     match reader {
-        AnyReader::Sched(reader) => write_events(reader.into_events(), out, on_error),
+        AnyReader::Sched(mut reader) => write_sched(&mut |it| reader.read_event(it), out, on_error),
         reader => Sink::with(out, on_error, |sink| {
             mpi::write(&mut LogReader::new(reader)?.log(), sink)?;
             match sink.exported {
@@ -75,10 +86,23 @@ pub fn write_events(
     out: impl Write,
     on_error: impl FnMut(Error),
 ) -> Result<Exported> {
+    let mut events = events.into_iter();
+    let mut read =
+        |event: &mut Event| Ok(events.next().transpose()?.map(|it| *event = it).is_some());
+    write_sched(&mut read, out, on_error)
+}
+
+fn write_sched(
+    read: &mut ReadEvent<'_>,
+    out: impl Write,
+    on_error: impl FnMut(Error),
+) -> Result<Exported> {
     Sink::with(out, on_error, |sink| {
-        sched::write(&mut events.into_iter(), sink)?;
-        match sink.exported.switches {
-            0 => Err(ErrorKind::Unsuitable(NO_SWITCHES).into()),
+        sched::write(read, sink)?;
+        match sink.exported {
+            Exported { switches: 0, details: 0, .. } => {
+                Err(ErrorKind::Unsuitable(NO_EVENTS).into())
+            }
             _ => Ok(()),
         }
     })
