@@ -38,11 +38,28 @@ pub(crate) fn varint(input: &[u8]) -> Parsed<'_, u64> {
         [low, high @ ..0x80, ref rest @ ..] => {
             Ok((rest, u64::from(low & 0x7f) | u64::from(high) << 7))
         }
-        _ => long_varint(input),
+        _ => any_varint(input),
     }
 }
 
-#[inline]
+/// As [`varint`], for numbers whose lengths vary at random. Up to eight bytes take no branch.
+#[inline(always)]
+pub(crate) fn any_varint(input: &[u8]) -> Parsed<'_, u64> {
+    const LAST_BYTE: u64 = 0x8080_8080_8080_8080;
+    let word = input.first_chunk().map_or(LAST_BYTE, |&bytes| u64::from_le_bytes(bytes));
+    let ends = !word & LAST_BYTE;
+    if ends == 0 {
+        return long_varint(input);
+    }
+    // The groups of seven bits close up in pairs, then in fours, and then all together.
+    let bits = word & (ends ^ (ends - 1));
+    let pairs = bits & 0x007f_007f_007f_007f | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
+    let fours = pairs & 0x0000_3fff_0000_3fff | (pairs & 0x3fff_0000_3fff_0000) >> 2;
+    let value = fours & 0x0fff_ffff | (fours >> 32) << 28;
+    Ok((&input[ends.trailing_zeros() as usize / 8 + 1..], value))
+}
+
+#[inline(never)]
 fn long_varint(input: &[u8]) -> Parsed<'_, u64> {
     let mut value = 0;
     for index in 0..MAX_VARINT_BYTES {

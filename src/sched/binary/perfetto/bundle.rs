@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::parse::protobuf::Value::{self, Bytes, Number};
-use crate::parse::protobuf::{Field, Malformed, each_field, field, varint};
+use crate::parse::protobuf::{Field, Malformed, any_varint, each_field, field, varint};
 
 /// No kernel can be built for more CPUs.
 pub(super) const MAX_CPUS: u64 = 8192;
@@ -269,7 +269,7 @@ impl<'a> Columns<'a> {
         let (mut packed, mut time) = (self.arrays[number as usize], 0u64);
         rows.clear();
         while !packed.is_empty() {
-            let (rest, delta) = varint(packed).map_err(|_| Malformed)?;
+            let (rest, delta) = any_varint(packed).map_err(|_| Malformed)?;
             // A clock that steps back gives a delta that has wrapped around.
             (packed, time) = (rest, time.wrapping_add(delta));
             rows.push(row(time));
