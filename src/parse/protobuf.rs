@@ -177,6 +177,17 @@ mod tests {
     }
 
     #[test]
+    fn a_varint_of_any_length_is_the_same_with_and_without_bytes_after_it() {
+        for value in (0..64).map(|shift| 0xfedc_ba98_7654_3211_u64 >> shift) {
+            let mut bytes = vec![];
+            Field { number: 1, value: Value::Number(value) }.write(&mut bytes);
+            assert_eq!(any_varint(&bytes[1..]), Ok((&[][..], value)));
+            bytes.extend([0xff; 9]);
+            assert_eq!(any_varint(&bytes[1..]), Ok((&[0xff; 9][..], value)));
+        }
+    }
+
+    #[test]
     fn a_written_field_parses_back_and_a_cut_one_is_incomplete() {
         for value in [Value::Number(300), Value::Bytes(b"text")] {
             let (written, mut bytes) = (Field { number: 65536, value }, vec![]);
