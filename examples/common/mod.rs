@@ -13,6 +13,9 @@ use tracenom::{AnyReader, ErrorKind, Escaped, SchedReader};
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+pub const NO_SWITCHES: &str =
+    "this recording has no scheduler tracepoints: it needs `sched_switch` events";
+
 /// Standard output, and the count of errors that went to standard error.
 pub struct Console {
     pub out: BufWriter<StdoutLock<'static>>,
@@ -40,7 +43,7 @@ impl Console {
     ) -> Result<Coverage> {
         let mut intervals = intervals(reader.into_events());
         let fatal = self.drain(&mut intervals, each)?;
-        let lack = "this recording has no scheduler tracepoints: it needs `sched_switch` events";
+        let lack = NO_SWITCHES;
         self.conclude(fatal, (intervals.coverage().recordings == 0).then_some(lack))?;
         Ok(intervals.coverage().clone())
     }

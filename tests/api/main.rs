@@ -25,6 +25,8 @@ mod limits;
 #[cfg(feature = "analysis")]
 mod live;
 #[cfg(feature = "analysis")]
+mod loads;
+#[cfg(feature = "analysis")]
 mod mpi;
 #[cfg(feature = "analysis")]
 mod partial;

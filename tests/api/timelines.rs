@@ -7,7 +7,7 @@ use tracenom::export::FoldedStacks;
 use crate::harness::{assert_one_error, shown};
 
 /// Expands lines of `MICROS CPU FLAGS TID EVENT ...`, in which thread N is called `tN`.
-fn trace(script: &str) -> String {
+pub fn trace(script: &str) -> String {
     let expand = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
         [time, cpu, flags, tid, ref event @ ..] if time.parse::<u32>().is_ok() => {
             let body = match *event {

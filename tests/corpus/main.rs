@@ -9,6 +9,7 @@ mod cuts;
 mod display;
 #[path = "../support/json.rs"]
 mod json;
+mod loads;
 mod mpi;
 mod mpi_profile;
 mod partial;
@@ -101,6 +102,9 @@ fn trials(label: &str, root: &Path) -> Vec<Trial> {
                 }
                 if folder == "sched" && [".txt", ".html"].contains(&ending) {
                     trials.push(trial(format!("{name}/display"), display::check, path.clone()));
+                }
+                if [".txt", ".data", ".dat", ".pftrace"].contains(&ending) {
+                    trials.push(trial(format!("{name}/loads"), loads::check, path.clone()));
                 }
                 trials.push(trial(name, check, path));
             }

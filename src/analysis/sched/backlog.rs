@@ -69,6 +69,12 @@ impl Backlog {
         self.held.back().map(|claim| &claim.interval)
     }
 
+    /// The waits that have ended and have yet to be given.
+    pub(super) fn waits(&self) -> impl Iterator<Item = &Interval> {
+        let all = self.held.iter().chain(&self.set_aside).map(|claim| &claim.interval);
+        all.filter(|it| matches!(it.activity, Activity::Runnable { .. }))
+    }
+
     /// The last block of the thread `id`, if it ended lately and at `since` or later.
     pub(super) fn recent_block(&mut self, id: u64, since: u64) -> Option<&mut Interval> {
         let recent = self.held.iter_mut().rev().take(RECENT).map(|claim| &mut claim.interval);

@@ -35,7 +35,10 @@ pub(super) struct Cpu {
     is_seen: bool,
     /// Its last switch, unless a loss has been reported since.
     pub(super) link: Option<Link>,
+    first_switch: Option<u64>,
     last_switch: u64,
+    /// Whether it switched at the last moment of a recording that is over.
+    ends_with_switch: bool,
     last_step: u64,
     /// How many times it has gone idle, and when it last did.
     pub(super) idle_count: u32,
@@ -101,6 +104,14 @@ pub(super) struct Horizon {
 impl Cpu {
     pub(super) fn is_seen(&self) -> bool {
         self.is_seen
+    }
+
+    pub(super) fn first_switch(&self) -> Option<u64> {
+        self.first_switch
+    }
+
+    pub(super) fn ends_with_switch(&self) -> bool {
+        self.ends_with_switch
     }
 
     fn is_idle(&self) -> bool {
@@ -221,6 +232,12 @@ impl Cpus {
         self.uncovered.add(hole);
     }
 
+    /// Notes a switch on `cpu` that may be its first.
+    #[cold]
+    pub(super) fn begin(&mut self, cpu: u32, now: u64) {
+        self.named(cpu).first_switch.get_or_insert(now);
+    }
+
     #[inline]
     pub(super) fn switch(&mut self, cpu: u32, link: Link, now: u64) {
         let state = self.named(cpu);
@@ -285,6 +302,7 @@ impl Cpus {
     pub(super) fn finish(&mut self, end: u64) {
         for cpu in self.numbers() {
             let state = self.named(cpu);
+            state.ends_with_switch = state.link.is_some() && state.last_switch == end;
             let ignored_work = state.given_work.filter(|time| end - time > MAX_IDLE_EXIT);
             match state.outage {
                 _ if !state.is_seen => continue,

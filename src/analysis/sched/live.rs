@@ -210,6 +210,16 @@ impl Live {
         self.open.as_ref().map(|open| &open.activity)
     }
 
+    /// Adds the past times at which a stay of its present or next wait can begin or end.
+    pub(super) fn add_ends_of_stays(&self, times: &mut Vec<u64>) {
+        let is_waiting = matches!(self.activity(), Some(Activity::Runnable { .. }));
+        if is_waiting || self.may_be_preempted || self.pending.is_some() {
+            times.extend([self.since(0), self.queue.since]);
+            times.extend(self.pending.as_ref().map(|it| it.at.time));
+            times.extend(self.queue.earlier.iter().flat_map(|stay| [stay.start, stay.end]));
+        }
+    }
+
     /// When the open interval began, or `now` if there is none.
     pub(super) fn since(&self, now: u64) -> u64 {
         self.open.as_ref().map_or(now, |open| open.since.time)

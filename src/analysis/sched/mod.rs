@@ -2,7 +2,7 @@
 //!
 //! [`intervals`] turns events into [`Interval`]s. [`Summary`] and [`WorstWaits`] add them up,
 //! and [`Coverage`] says what the trace could not tell. [`slices`] splits the time between a
-//! program's markers by what its thread was doing.
+//! program's markers by what its thread was doing, and [`loads`] says what each CPU did.
 //!
 //! ```
 //! use tracenom::analysis::sched::{Summary, WorstWaits, intervals};
@@ -26,13 +26,17 @@ mod backlog;
 mod convert;
 mod coverage;
 mod cpus;
+mod depth;
 mod filter;
 mod holes;
 mod instances;
 mod interval;
 mod live;
+mod load;
+mod loads;
 mod marks;
 mod nests;
+mod processes;
 mod proof;
 mod scope;
 mod slice;
@@ -43,6 +47,7 @@ pub(crate) mod step;
 pub(crate) mod steps;
 mod stream;
 mod summary;
+mod tally;
 mod thread_state;
 mod threads;
 mod timeline;
@@ -53,6 +58,9 @@ mod worst;
 pub use coverage::Coverage;
 pub use filter::ThreadFilter;
 pub use interval::{Activity, Cause, Doubt, Interval, Stay, Thread, Waker};
+pub use load::{CpuLoad, Load, RunQueue, Runner};
+pub use loads::{Loads, loads};
+pub use processes::ProcessSummary;
 pub use slice::{Delay, Slice, Unpaired};
 pub use slices::{Slices, slices};
 pub use source::EventSource;

@@ -209,6 +209,14 @@ impl Evidence {
             || self.horizon.has_busy_silent
     }
 
+    /// Whether a thread may have joined a queue within `span` with no event to show it.
+    pub(super) fn may_lack_waits(&self, span: &Range<u64>) -> bool {
+        self.is_filtered
+            || !self.recorded.any_wake_up()
+            || self.horizon.has_silent
+            || self.cpus.uncovered.overlaps(span)
+    }
+
     pub(super) fn has_reported_loss(&self, span: &Range<u64>) -> bool {
         self.horizon.reported_since < span.end || self.cpus.reported.overlaps(span)
     }

@@ -45,6 +45,29 @@ pub struct ThreadSummary {
     pub open_at_end: Option<Box<Interval>>,
 }
 
+impl ThreadSummary {
+    /// Adds the figures of another thread.
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.run_time = self.run_time.saturating_add(other.run_time);
+        self.blocked_time = self.blocked_time.saturating_add(other.blocked_time);
+        self.switches += other.switches;
+        self.incomplete += other.incomplete;
+        self.waits.merge(&other.waits);
+        let rank = |row: &Self| {
+            let open = row.open_at_end.as_deref()?;
+            let kind = match open.activity {
+                Activity::Blocked { .. } => 0,
+                Activity::Running { .. } => 1,
+                Activity::Runnable { .. } => 2,
+            };
+            Some((kind, open.duration()))
+        };
+        if rank(other) > rank(self) {
+            self.open_at_end.clone_from(&other.open_at_end);
+        }
+    }
+}
+
 impl Summary {
     /// An empty summary.
     pub fn new() -> Self {
@@ -132,6 +155,21 @@ impl WaitTimes {
         if self.recent.len() == Self::BATCH {
             self.histogram = Self::record(self.histogram.take(), &self.recent);
             self.recent.clear();
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        (self.count, self.total) =
+            (self.count + other.count, self.total.saturating_add(other.total));
+        self.max = self.max.max(other.max);
+        self.recent.extend(&other.recent);
+        if self.recent.len() >= Self::BATCH || other.histogram.is_some() {
+            self.histogram = Self::record(self.histogram.take(), &self.recent);
+            self.recent.clear();
+        }
+        if let (Some(ours), Some(theirs)) = (&mut self.histogram, &other.histogram) {
+            // This cannot fail, since the histogram grows to fit.
+            let _ = ours.add(&**theirs);
         }
     }
 

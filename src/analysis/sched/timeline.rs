@@ -74,6 +74,27 @@ impl Timeline {
         }
     }
 
+    pub(super) fn now(&self) -> u64 {
+        self.now
+    }
+
+    pub(super) fn live_threads(&self) -> usize {
+        self.threads.len()
+    }
+
+    /// Every time so far at which a stay can begin or end, if its wait has yet to be given.
+    pub(super) fn ends_of_coming_stays(&mut self) -> Vec<u64> {
+        let mut times = vec![self.now];
+        for wait in self.backlog.waits() {
+            times.push(wait.start);
+            times.extend(wait.queues().flat_map(|stay| [stay.start, stay.end]));
+        }
+        self.threads.all().for_each(|live| live.add_ends_of_stays(&mut times));
+        let cpus = &self.evidence.cpus;
+        times.extend(cpus.numbers().filter_map(|cpu| cpus.get(cpu)?.first_switch()));
+        times
+    }
+
     fn marking(&mut self, now: Moment) -> Marking<'_> {
         let Self { threads, evidence, backlog, marks, .. } = self;
         Marking { now, threads, cpus: &mut evidence.cpus, backlog, marks }
@@ -183,7 +204,7 @@ impl Timeline {
             match self.evidence.cpus.named(cpu).link {
                 Some(last) if last.next == prev.tid => {}
                 Some(last) => self.break_chain(cpu, last, prev.tid),
-                None => self.marking(now).confirm(cpu, prev.tid, instances),
+                None => self.begin_chain(cpu, prev.tid, instances, now),
             }
         }
         self.evidence.scope.switch(link);
@@ -214,6 +235,13 @@ impl Timeline {
         }
     }
 
+    /// A switch that is the first of its CPU, or the first after a loss.
+    #[cold]
+    fn begin_chain(&mut self, cpu: u32, prev: i32, instances: u32, now: Moment) {
+        self.evidence.cpus.begin(cpu, now.time);
+        self.marking(now).confirm(cpu, prev, instances);
+    }
+
     /// A switch that does not say who left the CPU, and so confirms nothing before it.
     #[cold]
     fn start_chain(&mut self, next: &Task, cpu: Option<u32>, now: Moment) {
@@ -221,6 +249,7 @@ impl Timeline {
         if let Some(cpu) = cpu {
             self.marking(now).deny(cpu);
             self.abandon_run(cpu, Doubt::MissingEnd);
+            self.evidence.cpus.begin(cpu, now.time);
             self.evidence.cpus.start_chain(cpu, now.time);
         }
         if let Some(key) = key(next.tid, cpu) {
@@ -282,6 +311,7 @@ impl Timeline {
             None => {
                 transition!(self, now).switch_in(live, cpu);
                 if let Some(cpu) = cpu {
+                    self.evidence.cpus.begin(cpu, now.time);
                     self.evidence.cpus.switch(cpu, Link { prev: 0, next: tid }, now.time);
                 }
             }

@@ -1,6 +1,7 @@
 //! Choosing intervals by time.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::interval::{Activity, Interval};
 use crate::error::{ErrorKind, Result};
@@ -24,6 +25,9 @@ pub struct Window {
 }
 
 impl Window {
+    /// All of time.
+    pub const ALL: Self = Self { from: 0, to: u64::MAX };
+
     /// From decimal numbers of seconds, exactly. An end that is `None` is open.
     ///
     /// # Errors
@@ -43,6 +47,15 @@ impl Window {
     #[inline]
     pub fn overlaps(&self, interval: &Interval) -> bool {
         interval.start <= self.to && interval.end >= self.from
+    }
+
+    pub(super) fn contains(&self, time: u64) -> bool {
+        (self.from..=self.to).contains(&time)
+    }
+
+    /// The part of `span` in the window. It ends before it starts if the two do not meet.
+    pub(super) fn cut(&self, span: Range<u64>) -> Range<u64> {
+        span.start.max(self.from)..span.end.min(self.to)
     }
 
     /// What counts of an interval that overlaps the window. A wait keeps its whole length, since

@@ -73,6 +73,13 @@ impl Stack {
         matches!(&self.0, Form::Text(text) if text.is_empty())
     }
 
+    /// Whether a binary trace stored some of its frames as addresses in the kernel. In perf.data
+    /// those have names only if the reader was given the kernel's symbols.
+    #[inline]
+    pub fn has_kernel_addresses(&self) -> bool {
+        matches!(&self.0, Form::Addresses(chain) if chain.kernel_len > 0)
+    }
+
     /// Parses the frames, or looks up their addresses.
     pub fn frames(&self) -> Frames<'_> {
         Frames { stack: self, used: 0 }
