@@ -55,7 +55,7 @@ fn brute_force(text: &str, window: Window) -> Vec<Figures> {
             }
             EventKind::Wakeup(it) => drop(queued.insert(it.pid, it.target_cpu.unwrap())),
             EventKind::MigrateTask(it) => {
-                drop(queued.entry(it.pid).and_modify(|cpu| *cpu = it.dest_cpu))
+                queued.entry(it.pid).and_modify(|cpu| *cpu = it.dest_cpu);
             }
             _ => {}
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use tracenom::SchedReader;
 use tracenom::analysis::sched::{Window, loads};
+use tracenom::sched::EventKind;
 
 pub fn check(path: &Path) {
     let mut stream = loads(SchedReader::open(path).unwrap().into_events(), Window::ALL);
@@ -24,8 +25,10 @@ pub fn check(path: &Path) {
         return;
     }
     let mut first_switches = BTreeMap::new();
-    for switch in SchedReader::open(path).unwrap().into_switches().flatten() {
-        first_switches.entry(switch.cpu).or_insert(switch.time.and_then(|time| time.nanos()));
+    for event in SchedReader::open(path).unwrap().into_events().flatten() {
+        if matches!(event.kind, EventKind::Switch(_) | EventKind::SwitchIn(_)) {
+            first_switches.entry(event.cpu).or_insert(event.time.and_then(|time| time.nanos()));
+        }
     }
     for cpu in &load.cpus {
         let since = first_switches.get(&Some(cpu.cpu)).copied().flatten().unwrap_or(load.end);
