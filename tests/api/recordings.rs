@@ -228,7 +228,7 @@ fn a_cut_or_damaged_file_proves_no_false_interval() {
     };
     let (mut rng, mut checked) = (Rng::with_seed(4), 0);
     for name in FILES {
-        let bytes = data(&format!("binary/{name}"));
+        let bytes = data(name);
         let mut whole = std::collections::HashMap::<u64, Vec<Interval>>::new();
         of(&bytes).into_iter().for_each(|it| whole.entry(it.start).or_default().push(it));
         let known: HashSet<_> = outcome(&bytes).events.iter().map(identity).collect();
@@ -236,7 +236,7 @@ fn a_cut_or_damaged_file_proves_no_false_interval() {
             let (mut partial, place) =
                 (bytes.clone(), rng.usize(bytes.len() / 3..bytes.len() - 200));
             // perf's compression has no checksum, so damage can take records out of it unnoticed.
-            if round % 2 == 0 || name == "perf7.2-zstd.data" {
+            if round % 2 == 0 || name == "binary/perf7.2-zstd.data" {
                 partial.truncate(place | 1);
             } else {
                 partial[place..place + 200].fill(0xff);
