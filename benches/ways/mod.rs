@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 
 use generate::sched::{self, DIALECTS, Dialect, Machine};
 use generate::{clog, recording, slog};
-use tracenom::analysis::mpi::{MpiTrace, Profile};
+use tracenom::analysis::mpi::{Blame, MpiTrace, Profile};
 use tracenom::analysis::sched::{Summary, WorstWaits, intervals, slices};
 use tracenom::clog::{RecordKind, RecordType};
 use tracenom::export::FoldedStacks;
@@ -147,6 +147,15 @@ pub fn ways(format: Format) -> Vec<Way> {
                 }
             }
             black_box(profile.report(trace.legend()));
+        }));
+        ways.push(("blame", |it| {
+            let (mut trace, mut blame) = (MpiTrace::open(&it.path).unwrap(), Blame::new(10));
+            while let Some(item) = trace.next() {
+                if let Ok(item) = &item {
+                    blame.add(item, trace.legend());
+                }
+            }
+            black_box(blame.finish(trace.legend()).unwrap());
         }));
     }
     #[cfg(feature = "perfetto")]

@@ -28,7 +28,8 @@ type Records<'a> = Walker<dyn Seekable + 'a>;
 #[derive(Clone, Copy)]
 enum Action {
     Open(Pair, KindId),
-    Close(Pair, KindId, Lane),
+    /// The last is the communicator, if the log names it.
+    Close(Pair, KindId, Lane, Option<i32>),
     Solo(KindId, Lane),
 }
 
@@ -36,7 +37,7 @@ pub(super) struct Pairing {
     roles: Roles,
     /// By communicator, rank, thread and event number, so that an event takes one look-up.
     actions: HashMap<u128, Action>,
-    open: OpenStates,
+    pub(super) open: OpenStates,
     mailboxes: Mailboxes,
     /// Before 2.30, a peer is a rank in a communicator that the log does not name.
     names_communicators: bool,
@@ -89,7 +90,7 @@ impl Pairing {
                 RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
                     (it.etype, (!it.string.is_empty()).then(|| it.string.as_bytes().into()))
                 }
-                kind => match self.message(records, line, time, &kind) {
+                kind => match self.message(records, line, time, &kind, legend) {
                     Ok(Some(item)) => return Some(Ok(item)),
                     Ok(None) => continue,
                     Err(error) => return Some(Err(error)),
@@ -109,7 +110,7 @@ impl Pairing {
                     (Ok(_), None) => {}
                     (Err(error), _) => return Some(Err(error)),
                 },
-                Action::Close(pair, kind, lane) => {
+                Action::Close(pair, kind, lane, named) => {
                     let Some(opened) = self.open.innermost(pair) else {
                         let end = Unmatched::new(UnmatchedKind::End(kind), lane, time);
                         return Some(Ok(Item::Unmatched(end)));
@@ -117,7 +118,7 @@ impl Pairing {
                     if let Some(data) = data {
                         *self.open.data(opened) = data;
                     }
-                    return Some(Ok(Item::State(self.open.close(opened, time))));
+                    return Some(Ok(Item::State(self.open.close(opened, time, named))));
                 }
                 Action::Solo(kind, lane) => {
                     return Some(Ok(Item::Solo(Solo {
@@ -139,6 +140,7 @@ impl Pairing {
         line @ [icomm, rank, _]: [i32; 3],
         time: f64,
         kind: &RecordKind,
+        legend: &mut Legend,
     ) -> Result<Option<Item>> {
         let (etype, peer, (tag, size)) = match kind {
             RecordKind::Msg(it) => {
@@ -150,6 +152,9 @@ impl Pairing {
                 (it.etype, (0, it.data), (tag, size.filter(|_| it.string.len() < MAX_STRING)))
             }
             _ => {
+                if let RecordKind::Comm(it) = kind {
+                    legend.communicators.note(it);
+                }
                 return Ok(self
                     .bookkeeping(records, line, time, kind.record_type())
                     .map(Item::Bookkeeping));
@@ -215,9 +220,10 @@ impl Pairing {
         if self.active.len() < MAX_PAIRS {
             self.active.insert(lane);
         }
+        let named = self.names_communicators.then_some(line[0]);
         let action = match self.roles.role(lane.process.world, etype, legend)? {
             Role::Start(kind, end) => Action::Open(self.open.pair(lane, end)?, kind),
-            Role::End(kind) => Action::Close(self.open.pair(lane, etype)?, kind, lane),
+            Role::End(kind) => Action::Close(self.open.pair(lane, etype)?, kind, lane, named),
             Role::Solo(kind) => Action::Solo(kind, lane),
         };
         if self.actions.len() == MAX_PAIRS / 4 {

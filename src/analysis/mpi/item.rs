@@ -74,6 +74,8 @@ pub struct State {
     pub kind: KindId,
     /// Where it happened.
     pub lane: Lane,
+    /// From CLOG 2.30, the communicator that it was logged on.
+    pub icomm: Option<i32>,
     /// When it began.
     pub start: f64,
     /// When it ended.

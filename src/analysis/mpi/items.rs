@@ -8,6 +8,7 @@ use super::log::Log;
 use super::slog::Slog1;
 use super::slog2::Slog2;
 use super::sweep::Sweep;
+use super::window::Window;
 use crate::error::{Error, ErrorKind, Result};
 
 /// SLOG's records are read until this many items are ready, so that the loop over them stays tight.
@@ -40,6 +41,13 @@ impl Items {
             Log::Slog2(file, _) => Stage::Slog2(Slog2::new(file, &mut legend).into()),
         };
         Ok(Self { stage, sweep: Sweep::new(), legend, extent: Extent::Whole })
+    }
+
+    pub(super) fn set_window(&mut self, window: Window) {
+        (self.legend.window, self.sweep.open.window) = (window, window);
+        if let Stage::Clog(pairing) = &mut self.stage {
+            pairing.open.window = window;
+        }
     }
 
     /// An item that has been made already, which takes no log.

@@ -4,8 +4,10 @@ use std::ops::Index;
 
 use bstr::{BStr, ByteSlice};
 
+use super::communicators::Communicators;
 use super::coverage::Coverage;
 use super::owner::Owner;
+use super::window::Window;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 use crate::slog::Bebits;
@@ -84,6 +86,10 @@ impl Kind {
 pub struct Legend {
     kinds: Vec<Kind>,
     pub(super) coverage: Coverage,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(super) communicators: Communicators,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(super) window: Window,
 }
 
 impl Legend {

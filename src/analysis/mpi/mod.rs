@@ -1,6 +1,7 @@
 //! States, messages and profiles of MPI jobs, the same from CLOG-1, CLOG-2, SLOG-1 and SLOG-2.
 //!
-//! [`MpiTrace`] is the stream of [`Item`]s, and [`Profile`] adds them up.
+//! [`MpiTrace`] is the stream of [`Item`]s, and [`Profile`] adds them up. [`Blame`] finds who held
+//! up whom.
 //!
 //! ```
 //! use tracenom::analysis::mpi::{MpiTrace, Profile};
@@ -18,7 +19,9 @@
 //! # Ok::<(), tracenom::Error>(())
 //! ```
 
+mod blame;
 mod clog;
+mod communicators;
 mod coverage;
 mod describe;
 mod imbalance;
@@ -39,11 +42,16 @@ mod slog;
 mod slog2;
 mod sweep;
 mod trace;
+mod window;
 
+pub use blame::{Blame, BlameReport, Cause, Charge, Delay, DelayKind, Doubt, Uncharged};
 pub use coverage::{Coverage, Extent};
 pub use item::{Bookkeeping, Item, Lane, Message, Solo, State, Unmatched, UnmatchedKind};
 pub use legend::{Kind, KindId, Legend};
 pub use owner::Owner;
 pub use profile::Profile;
-pub use report::{Imbalance, LaneTimes, Report, StateTimes, Times, Traffic, UnpairedSends};
+pub use report::{
+    Imbalance, LaneTimes, Report, StateTimes, Times, Traffic, UnmatchedStates, UnpairedSends,
+};
 pub use trace::MpiTrace;
+pub use window::Window;

@@ -4,6 +4,7 @@ use super::item::{Lane, State, Unmatched, UnmatchedKind};
 use super::legend::KindId;
 use super::limits::{MAX_OPEN, MAX_PAIRS};
 use super::pieces::Interruption;
+use super::window::Window;
 use crate::analysis::table::Table;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
@@ -52,11 +53,13 @@ pub(super) struct OpenStates {
     /// The values of each node, which few have.
     data: Vec<Name<32>>,
     free: Vec<Opened>,
+    /// Only the time within this counts as inclusive or exclusive.
+    pub(super) window: Window,
 }
 
 impl OpenStates {
     pub(super) fn new() -> Self {
-        let (stacks, pairs, free) = Default::default();
+        let (stacks, pairs, free, window) = Default::default();
         let (pair, kind) = (Pair(0), KindId(0));
         let none = Node {
             pair,
@@ -68,7 +71,7 @@ impl OpenStates {
             exclusive: 0.0,
             counted_before: 0.0,
         };
-        Self { stacks, pairs, nodes: vec![none], data: vec![Name::default()], free }
+        Self { stacks, pairs, nodes: vec![none], data: vec![Name::default()], free, window }
     }
 
     /// The pair for the states on `lane` that go by the number `state`.
@@ -86,7 +89,7 @@ impl OpenStates {
             return Err(ErrorKind::limit(MAX_PAIRS, "pairs of a thread and a kind of state").into());
         }
         let stack =
-            self.stacks.place(lane.key(0), || Stack { lane, top: 0, clock: f64::NEG_INFINITY });
+            self.stacks.place(lane.key(0), || Stack { lane, top: 0, clock: self.window.from });
         let pair = PairState { stack, latest: 0, counted: 0.0, last_end: f64::NEG_INFINITY };
         Ok(Pair(self.pairs.insert(lane.key(state), pair)))
     }
@@ -132,30 +135,32 @@ impl OpenStates {
         self.nodes[opened as usize] =
             Node { pair: id, kind, below, above: 0, outer, start, exclusive: 0.0, counted_before };
         let under = &mut self.nodes[below as usize];
-        under.exclusive += stack.advance(start);
+        under.exclusive += stack.advance(smaller(start, self.window.to));
         (under.above, stack.top, pair.latest) = (opened, opened, opened);
         Ok(opened)
     }
 
     #[inline]
-    pub(super) fn close(&mut self, opened: Opened, end: f64) -> State {
+    pub(super) fn close(&mut self, opened: Opened, end: f64, icomm: Option<i32>) -> State {
         let Node { pair, kind, below, above, outer, start, counted_before, .. } =
             self.nodes[opened as usize];
         let pair = &mut self.pairs[pair.0];
         let stack = &mut self.stacks[pair.stack];
-        self.nodes[stack.top as usize].exclusive += stack.advance(end);
+        let (from, to) = (larger(start, self.window.from), smaller(end, self.window.to));
+        self.nodes[stack.top as usize].exclusive += stack.advance(to);
         (self.nodes[below as usize].above, self.nodes[above as usize].below) = (above, below);
         stack.top = if above == 0 { below } else { stack.top };
         self.free.push(opened);
 
         // Whatever ended while this was open is counted. What lies after the last such end is not.
-        let uncounted = (end - start) - (pair.counted - counted_before);
-        let inclusive = larger(larger(uncounted, end - larger(pair.last_end, start)), 0.0);
-        (pair.latest, pair.counted, pair.last_end) = (outer, pair.counted + inclusive, end);
+        let uncounted = (to - from) - (pair.counted - counted_before);
+        let inclusive = larger(larger(uncounted, to - larger(pair.last_end, from)), 0.0);
+        (pair.latest, pair.counted, pair.last_end) = (outer, pair.counted + inclusive, to);
         let node = &self.nodes[opened as usize];
         State {
             kind,
             lane: stack.lane,
+            icomm,
             start,
             end,
             inclusive,
@@ -200,10 +205,16 @@ impl Stack {
     /// Moves the clock on, and gives the time that passed. A corrected clock can step back a little.
     #[inline]
     fn advance(&mut self, time: f64) -> f64 {
-        let passed = larger(time - self.clock, 0.0);
-        self.clock = larger(time, self.clock);
-        passed
+        let before = self.clock;
+        self.clock = larger(time, before);
+        self.clock - before
     }
+}
+
+/// `f64::min` in one instruction, for numbers that are not NaN.
+#[inline]
+fn smaller(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
 }
 
 /// `f64::max` in one instruction, for numbers that are not NaN.

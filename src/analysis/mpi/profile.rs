@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::imbalance::{Worlds, worst};
-use super::item::{Item, Lane, Unmatched, UnmatchedKind};
+use super::item::{Item, Lane, Message, State, Unmatched, UnmatchedKind};
 use super::legend::{KindId, Legend};
 use super::owner::Owner;
-use super::report::{LaneTimes, Report, StateTimes, Times, Traffic, UnpairedSends};
+use super::report::{
+    LaneTimes, Report, StateTimes, Times, Traffic, UnmatchedStates, UnpairedSends,
+};
+use super::window::Window;
 use crate::analysis::table::Table;
 use crate::clog::WorldRank;
 use crate::name::Name;
@@ -26,6 +29,7 @@ pub struct Profile {
     /// By sender and receiver.
     unpaired_sends: BTreeMap<(WorldRank, Option<WorldRank>), Volume>,
     unmatched: u64,
+    unmatched_receives: u64,
 }
 
 /// The states of one kind on one lane.
@@ -47,9 +51,11 @@ struct Route {
     received: Span,
 }
 
-/// The sums of the fields of the same names in [`Unmatched`]. A lane has one innermost state.
+/// Counts, and the sums of the fields of the same names in [`Unmatched`]. A lane has one innermost state.
 #[derive(Clone, Copy, Debug, Default)]
 struct Halves {
+    starts: u64,
+    ends: u64,
     exclusive: f64,
     innermost_since: Option<f64>,
 }
@@ -116,9 +122,7 @@ impl Profile {
     pub fn add(&mut self, item: &Item) {
         let (lane, time) = match *item {
             Item::State(ref it) => {
-                let (lane, kind) = (it.lane, it.kind);
-                let new = || Visits { lane, kind, times: Times::default(), span: Span::EMPTY };
-                let Visits { times, span, .. } = self.states.entry(lane.key(kind.0 as i32), new);
+                let Visits { times, span, .. } = self.visits(it.lane, it.kind);
                 times.add(Times { count: 1, inclusive: it.inclusive, exclusive: it.exclusive });
                 return span.cover(it.start, it.end);
             }
@@ -137,6 +141,50 @@ impl Profile {
                 (it.lane, it.time)
             }
         };
+        self.cover(lane, time);
+    }
+
+    /// Counts the part of an item that lies in `window`, which the trace must have been
+    /// [given](super::MpiTrace::with_window) too.
+    ///
+    /// A state counts if any of it is in the window, and a message if it is sent there.
+    pub fn add_within(&mut self, item: &Item, window: Window) {
+        let clamp = |time| window.clamp(time);
+        match *item {
+            Item::State(State { lane, kind, start, end, inclusive, exclusive, .. }) => {
+                let Visits { times, span, .. } = self.visits(lane, kind);
+                // A piece of a call has the time of the interruption before it.
+                let count = u64::from(window.overlaps(start, end) || inclusive > 0.0);
+                times.add(Times { count, inclusive, exclusive });
+                span.cover(clamp(start), clamp(end));
+            }
+            Item::Message(it) if window.contains(it.sent) => {
+                self.add(&Item::Message(Message { received: clamp(it.received), ..it }));
+            }
+            Item::Message(it) => {
+                self.cover(it.from, clamp(it.sent));
+                self.cover(it.to, clamp(it.received));
+            }
+            Item::Unmatched(ref it) => {
+                let is_open = matches!(it.what, UnmatchedKind::Start(_));
+                if window.overlaps(it.time, if is_open { f64::INFINITY } else { it.time }) {
+                    self.add_unmatched(it);
+                }
+                self.cover(it.lane, clamp(it.time));
+            }
+            Item::Solo(ref it) => self.cover(it.lane, clamp(it.time)),
+            Item::Bookkeeping(ref it) => self.cover(it.lane, clamp(it.time)),
+        }
+    }
+
+    #[inline]
+    fn visits(&mut self, lane: Lane, kind: KindId) -> &mut Visits {
+        let new = || Visits { lane, kind, times: Times::default(), span: Span::EMPTY };
+        self.states.entry(lane.key(kind.0 as i32), new)
+    }
+
+    #[inline]
+    fn cover(&mut self, lane: Lane, time: f64) {
         self.others.entry(lane.key(0), || (lane, Span::EMPTY)).1.cover(time, time);
     }
 
@@ -146,13 +194,17 @@ impl Profile {
         match it.what {
             UnmatchedKind::Start(kind) | UnmatchedKind::End(kind) => {
                 let halves = self.halves.entry((it.lane, kind)).or_default();
+                match it.what {
+                    UnmatchedKind::Start(_) => halves.starts += 1,
+                    _ => halves.ends += 1,
+                }
                 halves.exclusive += it.exclusive;
                 halves.innermost_since = halves.innermost_since.or(it.innermost_since);
             }
             UnmatchedKind::Send { peer, .. } => {
                 self.unpaired_sends.entry((it.lane.process, peer)).or_default().count(it.size);
             }
-            UnmatchedKind::Receive { .. } => {}
+            UnmatchedKind::Receive { .. } => self.unmatched_receives += 1,
         }
     }
 
@@ -175,7 +227,21 @@ impl Profile {
             traffic: self.traffic(),
             unpaired_sends: unpaired_sends.collect(),
             unmatched: self.unmatched,
+            unmatched_sends: self.unpaired_sends.values().map(|it| it.messages).sum(),
+            unmatched_receives: self.unmatched_receives,
+            unmatched_states: self.unmatched_states(legend),
         }
+    }
+
+    fn unmatched_states(&self, legend: &Legend) -> Vec<UnmatchedStates> {
+        let mut by_name = BTreeMap::new();
+        for (&(_, kind), halves) in &self.halves {
+            let Some(name) = legend.get(kind).map(|it| &it.name) else { continue };
+            let none = || UnmatchedStates { name: name.clone(), starts: 0, ends: 0 };
+            let it = by_name.entry(name).or_insert_with(none);
+            (it.starts, it.ends) = (it.starts + halves.starts, it.ends + halves.ends);
+        }
+        by_name.into_values().collect()
     }
 
     /// Every lane with its span, and with none of its time accounted for.
@@ -233,7 +299,7 @@ impl Profile {
     fn states(&self, legend: &Legend, worlds: Option<&Worlds>) -> Vec<StateTimes> {
         let mut by_name = BTreeMap::<(&Name<32>, Owner), BTreeMap<Lane, Calls>>::new();
         for &Visits { lane, kind, times, .. } in self.states.values() {
-            let Some(kind) = legend.get(kind) else { continue };
+            let Some(kind) = legend.get(kind).filter(|_| times.count > 0) else { continue };
             let lanes = by_name.entry((&kind.name, kind.owner)).or_default();
             let calls = lanes.entry(lane).or_default();
             calls.times.add(times);

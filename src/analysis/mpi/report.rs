@@ -2,8 +2,10 @@
 
 use super::coverage::Coverage;
 use super::item::Lane;
+use super::limits::too_large;
 use super::owner::Owner;
 use crate::clog::WorldRank;
+use crate::error::Result;
 use crate::name::Name;
 
 /// What a [`Profile`](super::Profile) found. Times are seconds.
@@ -29,6 +31,46 @@ pub struct Report {
     /// The number of [`Item::Unmatched`](super::Item::Unmatched), which count in neither `states`
     /// nor `traffic`.
     pub unmatched: u64,
+    /// How many of those are sends.
+    pub unmatched_sends: u64,
+    /// How many of those are receives.
+    pub unmatched_receives: u64,
+    /// The rest of them, in order of name.
+    pub unmatched_states: Vec<UnmatchedStates>,
+}
+
+impl Report {
+    /// Checks that every figure is a number. A log can have times whose sums overflow.
+    ///
+    /// # Errors
+    ///
+    /// If any figure is infinite or NaN.
+    pub fn check_finite(&self) -> Result<()> {
+        let lanes = self.lanes.iter().flat_map(|it| {
+            [it.end - it.start, it.in_mpi, it.logging, it.unfinished, it.outside_mpi]
+        });
+        let states = self.states.iter().flat_map(|it| [it.total.inclusive, it.total.exclusive]);
+        let worlds = self.states.iter().flat_map(|it| &it.imbalance_by_world);
+        let ratios = worlds.chain(&self.imbalance_by_world).map(|it| it.ratio);
+        if lanes.chain(states).chain(ratios).all(f64::is_finite) {
+            Ok(())
+        } else {
+            Err(too_large())
+        }
+    }
+}
+
+/// The states of one name that lack a half.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct UnmatchedStates {
+    /// The state's name.
+    pub name: Name<32>,
+    /// How many start and never end.
+    pub starts: u64,
+    /// How many end and never started.
+    pub ends: u64,
 }
 
 /// How one lane spent its time. The four parts add up to its span.

@@ -30,7 +30,7 @@ pub(super) struct Sweep {
     later: Vec<Whole>,
     /// How many were left waiting by the last sort.
     carried: usize,
-    open: OpenStates,
+    pub(super) open: OpenStates,
     /// The ends of each lane's open states. The last is the next to come.
     ends: Vec<VecDeque<(f64, Opened)>>,
     interrupted: Interrupted,
@@ -86,7 +86,11 @@ impl Sweep {
             let opened = self.open.open(pair, kind, start)?;
             std::mem::swap(self.open.data(opened), &mut whole.data);
             if (piece.is_some() || self.interrupted.is_following())
-                && let Some(interruption) = self.interrupted.enter(lane, [start, end], piece)
+                && let Some(interruption) = self.interrupted.enter(
+                    lane,
+                    [start, end].map(|it| self.open.window.clamp(it)),
+                    piece,
+                )
             {
                 self.open.credit(opened, interruption);
             }
@@ -140,6 +144,6 @@ fn close_until(
 ) {
     while let Some(&(end, opened)) = ends.back().filter(|(end, _)| *end <= time) {
         ends.pop_back();
-        done.push_back(Item::State(open.close(opened, end)));
+        done.push_back(Item::State(open.close(opened, end, None)));
     }
 }

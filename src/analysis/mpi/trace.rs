@@ -8,6 +8,7 @@ use super::item::Item;
 use super::items::Items;
 use super::legend::Legend;
 use super::log::LogReader;
+use super::window::Window;
 use crate::AnyReader;
 use crate::error::Result;
 use crate::input::Progress;
@@ -51,6 +52,16 @@ impl<R: Read> MpiTrace<R> {
         let progress = reader.progress();
         let mut reader = LogReader::new(reader)?;
         Ok(Self { items: Items::new(&mut reader.log())?, reader, progress })
+    }
+
+    /// Counts only the time within `window` as a state's inclusive and exclusive time. Call it
+    /// before the first item is read.
+    ///
+    /// Every item still comes, with its own start and end, since a wait within the window can have
+    /// its cause outside. [`Profile::add_within`](super::Profile::add_within) leaves out the rest.
+    pub fn with_window(mut self, window: Window) -> Self {
+        self.items.set_window(window);
+        self
     }
 
     /// The names and formats of the items' kinds, and how much of the job the items cover.
