@@ -13,6 +13,8 @@ mod cuts;
 
 #[cfg(feature = "analysis")]
 mod answers;
+#[cfg(feature = "analysis")]
+mod blame;
 mod clog;
 mod damage;
 mod dialects;

@@ -10,6 +10,7 @@ mod display;
 #[path = "../support/json.rs"]
 mod json;
 mod mpi;
+mod mpi_blame;
 mod mpi_profile;
 mod partial;
 mod sched;
@@ -98,6 +99,7 @@ fn trials(label: &str, root: &Path) -> Vec<Trial> {
                 }
                 if [".clog", ".clog2", ".slog", ".slog2"].contains(&ending) {
                     trials.push(trial(format!("{name}/profile"), mpi_profile::check, path.clone()));
+                    trials.push(trial(format!("{name}/blame"), mpi_blame::check, path.clone()));
                 }
                 if folder == "sched" && [".txt", ".html"].contains(&ending) {
                     trials.push(trial(format!("{name}/display"), display::check, path.clone()));

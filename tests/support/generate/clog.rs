@@ -83,7 +83,11 @@ impl Blocks {
 }
 
 pub fn clog1(seed: u64, bytes: usize, block_size: usize) -> Vec<u8> {
-    let (mut job, mut blocks, mut body) = (Job::new(seed), Blocks::clog1(block_size), vec![]);
+    clog1_of(Job::new(seed), bytes, block_size)
+}
+
+pub fn clog1_of(mut job: Job, bytes: usize, block_size: usize) -> Vec<u8> {
+    let (mut blocks, mut body) = (Blocks::clog1(block_size), vec![]);
     let start = |state: usize| if state == SOLVE { 500 } else { 1 + 2 * state as i32 };
     while blocks.file.len() + blocks.used < bytes {
         let (time, rank, step) = job.step();
@@ -110,7 +114,11 @@ pub fn clog1(seed: u64, bytes: usize, block_size: usize) -> Vec<u8> {
 pub const FORMAT: &str = "step=%d, residual=%E, phase=%s";
 
 pub fn clog2(seed: u64, bytes: usize, block_size: usize) -> Vec<u8> {
-    let (mut job, mut blocks) = (Job::new(seed), Blocks::clog2(block_size));
+    clog2_of(Job::new(seed), bytes, block_size)
+}
+
+pub fn clog2_of(mut job: Job, bytes: usize, block_size: usize) -> Vec<u8> {
+    let mut blocks = Blocks::clog2(block_size);
     let start = |state: usize| [160_i32, 154, 4, 10, 210, 600][state];
     while blocks.file.len() + blocks.used < bytes {
         match job.step() {

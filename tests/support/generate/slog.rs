@@ -69,8 +69,11 @@ type Sector = (Vec<u8>, u32);
 
 /// Version 0.9, in order of end time. A record that spans frames is stored in each of them.
 pub fn slog1(seed: u64, bytes: usize, frame_size: usize) -> Vec<u8> {
+    slog1_of(Job::new(seed), bytes, frame_size)
+}
+
+pub fn slog1_of(mut job: Job, bytes: usize, frame_size: usize) -> Vec<u8> {
     const COUNTS: [usize; 8] = [3, 5, 2, 0, 4, 0, 2, 0];
-    let mut job = Job::new(seed);
     // Each frame's start, and its sectors `cur`, `inc`, `pas` and `out`.
     let mut frames: Vec<(f64, [Sector; 4])> = vec![Default::default()];
     let mut last_end = 0.0;
@@ -199,9 +202,13 @@ fn put_primitive(out: &mut Vec<u8>, it: &Interval) {
 
 /// Version 2.0.6: a binary tree, with each drawable in the lowest node that had begun by its start.
 pub fn slog2(seed: u64, bytes: usize, leaf_size: usize) -> Vec<u8> {
+    slog2_of(Job::new(seed), bytes, leaf_size)
+}
+
+pub fn slog2_of(mut job: Job, bytes: usize, leaf_size: usize) -> Vec<u8> {
     let depth = (bytes / leaf_size).max(1).next_power_of_two().ilog2() as usize;
     let mut path: Vec<Node> = (0..=depth).map(|_| Node::default()).collect();
-    let (mut job, mut out, mut directory) = (Job::new(seed), vec![0; 108], vec![]);
+    let (mut out, mut directory) = (vec![0; 108], vec![]);
     let (mut used, mut root) = (0, vec![]);
     let mut leaf = 0_i32;
     while root.is_empty() {

@@ -24,6 +24,8 @@ pub(super) enum Transfer {
     WaitAll,
     /// It returns as soon as it has any.
     WaitFirst,
+    /// It waits for a message that a later call receives.
+    Probe,
 }
 
 /// Who needs whom in a collective call.
@@ -49,9 +51,8 @@ impl Role {
             b"send" | b"ssend" => Self::Transfer(Transfer::Send),
             b"recv" => Self::Transfer(Transfer::Receive),
             _ if name.starts_with(b"sendrecv") => Self::Transfer(Transfer::SendReceive),
-            b"wait" | b"waitall" | b"probe" | b"mprobe" | b"mrecv" => {
-                Self::Transfer(Transfer::WaitAll)
-            }
+            b"wait" | b"waitall" | b"mrecv" => Self::Transfer(Transfer::WaitAll),
+            b"probe" | b"mprobe" => Self::Transfer(Transfer::Probe),
             b"waitany" | b"waitsome" => Self::Transfer(Transfer::WaitFirst),
             b"barrier" | b"allreduce" | b"allgather" | b"alltoall" => {
                 Self::Collective(Collective::AllToAll)

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::call::{Call, Collective};
 use super::ledger::{Claim, Ledger};
+use super::queue::pop_oldest;
 use super::report::{DelayKind, Doubt};
 use crate::analysis::mpi::legend::Legend;
 use crate::analysis::mpi::limits::{MAX_HELD_CALLS, MAX_PAIRS};
@@ -103,7 +104,7 @@ impl Collectives {
         let Some(index) = self.order.pop_front() else { return };
         let size = self.size(self.groups[index].group, legend);
         let rounds = &mut self.groups[index];
-        let Some(round) = rounds.held.pop_front() else { return };
+        let Some(round) = pop_oldest(&mut rounds.held) else { return };
         rounds.settled += 1;
         self.held_calls -= round.calls.len();
 

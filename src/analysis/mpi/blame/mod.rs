@@ -3,6 +3,7 @@
 mod call;
 mod collectives;
 mod ledger;
+mod queue;
 mod report;
 mod transfers;
 

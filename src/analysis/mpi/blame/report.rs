@@ -76,7 +76,7 @@ pub struct Delay {
     /// How long it was.
     pub time: f64,
     /// Whether the timing stands in for something that the log does not state: a communicator, a
-    /// root, or a small difference between two clocks.
+    /// root, the message that a probe found, or a small difference between two clocks.
     pub is_inferred: bool,
 }
 
@@ -111,7 +111,7 @@ pub struct Uncharged {
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Doubt {
-    /// No message with both its ends lies in the call, as in a probe or a wait for a send.
+    /// No message with both its ends lies in the call, as in a wait for a send.
     NoMessage,
     /// The receive for a send was not a blocking call, so the time of its posting is not known.
     UnknownPosting,

@@ -9,6 +9,7 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use super::call::{Call, Transfer};
 use super::ledger::{Claim, Ledger};
+use super::queue::{is_sparse, pop_oldest};
 use super::report::{DelayKind, Doubt};
 use crate::analysis::mpi::limits::{MAX_EARLY_MESSAGES, MAX_HELD_CALLS};
 use crate::clog::WorldRank;
@@ -147,7 +148,11 @@ impl Transfers {
     }
 
     fn place_earliest(&mut self, lane: u32) {
-        if let Some(mark) = self.timeline(lane).early.pop() {
+        let early = &mut self.timeline(lane).early;
+        if let Some(mark) = early.pop() {
+            if is_sparse(early.len(), early.capacity()) {
+                early.shrink_to(2 * early.len());
+            }
             self.early -= 1;
             self.place(mark);
         }
@@ -161,21 +166,22 @@ impl Transfers {
             self.early += 1;
             return;
         }
-        let held = it.call_of(mark);
-        match side {
-            Side::Receive => {
-                let posted = held.map_or(Err(Doubt::UnknownPosting), |it| it.receive(at, peer));
+        let index = it.call_of(mark);
+        match (side, index) {
+            (Side::Receive, _) => {
+                let posted = index.map_or(Err(Doubt::UnknownPosting), |i| it.receive(i, at, peer));
                 let posted = if at.time < peer.time { Err(Doubt::Clocks) } else { posted };
                 self.place(Mark { at: peer, peer: at, side: Side::Send { posted } });
             }
-            Side::Send { posted } => held.into_iter().for_each(|it| it.send(peer.rank, posted)),
+            (Side::Send { posted }, Some(index)) => it.calls[index].send(peer.rank, posted),
+            (Side::Send { .. }, None) => {}
         }
     }
 
     /// Settles the oldest call. `lack` is the doubt if it has had no message.
     fn release(&mut self, lack: Doubt, ledger: &mut Ledger) {
         let lane = self.order.pop_front();
-        if let Some(held) = lane.and_then(|lane| self.timeline(lane).calls.pop_front()) {
+        if let Some(held) = lane.and_then(|lane| pop_oldest(&mut self.timeline(lane).calls)) {
             held.settle(lack, ledger);
         }
     }
@@ -192,9 +198,9 @@ impl Transfers {
 }
 
 impl Timeline {
-    /// The call that a mark lies in. Where calls touch, a receive is in the first that can receive
+    /// The index of the call that a mark lies in. Where calls touch, a receive is in the first that can receive
     /// and a send in the last that can send, if that has no message yet.
-    fn call_of(&mut self, Mark { at, side, .. }: Mark) -> Option<&mut Held> {
+    fn call_of(&mut self, Mark { at, side, .. }: Mark) -> Option<usize> {
         /// A coarse clock gives many calls one time. No more than these are tried.
         const TOUCHING: usize = 8;
         let is_past = |it: &Held| it.call.end < at.time;
@@ -205,16 +211,30 @@ impl Timeline {
             }
             _ => self.calls.partition_point(is_past),
         };
-        let calls = self.calls.range_mut(first..).take(TOUCHING);
-        let mut calls = calls.take_while(|it| it.call.start <= at.time);
-        match side {
-            Side::Receive => calls.find(|it| match it.transfer {
-                Transfer::Send => false,
+        let calls = (first..).zip(self.calls.range(first..)).take(TOUCHING);
+        let mut calls = calls.take_while(|(_, it)| it.call.start <= at.time);
+        let found = match side {
+            Side::Receive => calls.find(|(_, it)| match it.transfer {
+                Transfer::Send | Transfer::Probe => false,
                 Transfer::Receive | Transfer::SendReceive => it.sender.is_none(),
                 Transfer::WaitAll | Transfer::WaitFirst => true,
             }),
-            Side::Send { .. } => calls.filter(|it| it.sends() && !it.has_send).last(),
+            Side::Send { .. } => calls.filter(|(_, it)| it.sends() && !it.has_send).last(),
+        };
+        found.map(|(index, _)| index)
+    }
+
+    /// Gives a message to the call at `index`. A probe logs no message, so one that comes just
+    /// before a blocking receive is taken to have waited for this one, if it was sent in time.
+    fn receive(&mut self, index: usize, at: End, send: End) -> Result<f64, Doubt> {
+        if self.calls[index].transfer == Transfer::Receive
+            && let Some(probe) = index.checked_sub(1).map(|index| &mut self.calls[index])
+            && probe.transfer == Transfer::Probe
+            && send.time <= probe.call.end
+        {
+            probe.sender = Some(Act { rank: send.rank, time: send.time });
         }
+        self.calls[index].receive(at, send)
     }
 }
 
@@ -256,21 +276,23 @@ impl Held {
             cause: rank,
             kind,
             until: time,
-            is_inferred: time > call.end,
+            is_inferred: time > call.end || self.transfer == Transfer::Probe,
         };
         let lacks_receive = self.transfer != Transfer::Send && self.sender.is_none();
         let lacks_send = self.sends() && !self.has_send;
-        // A call that also receives may have lasted for that reason, so it gets no allowance.
-        let skew = match self.transfer {
-            Transfer::Send => ((call.end - call.start) * SKEW_SHARE).min(MAX_SKEW),
+        // A call that also receives may have lasted for that reason, and a rank has only one clock.
+        let skew = |peer: &Act| match self.transfer {
+            Transfer::Send if peer.rank != call.lane.process => {
+                ((call.end - call.start) * SKEW_SHARE).min(MAX_SKEW)
+            }
             _ => 0.0,
         };
-        let receiver = self.receiver.filter(|it| !lacks_receive && it.time <= call.end + skew);
+        let receiver = self.receiver.filter(|it| !lacks_receive && it.time <= call.end + skew(it));
         let claims = [
             self.sender.map(|it| claim(DelayKind::LateSender, it)),
             receiver.map(|it| claim(DelayKind::LateReceiver, it)),
         ];
-        // A thread cannot wait for itself, though it can for another thread of its rank.
+        // A call that sends to itself waits for no one.
         let is_own =
             |it: &Claim| self.transfer == Transfer::SendReceive && it.cause == call.lane.process;
         let doubt = self.doubt.or((lacks_receive || lacks_send).then_some(lack));
