@@ -153,7 +153,7 @@ impl OpenStates {
         self.free.push(opened);
 
         // Whatever ended while this was open is counted. What lies after the last such end is not.
-        let uncounted = (to - from) - (pair.counted - counted_before);
+        let uncounted = larger(to - from, 0.0) - (pair.counted - counted_before);
         let inclusive = larger(larger(uncounted, to - larger(pair.last_end, from)), 0.0);
         (pair.latest, pair.counted, pair.last_end) = (outer, pair.counted + inclusive, to);
         let node = &self.nodes[opened as usize];
