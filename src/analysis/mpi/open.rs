@@ -123,7 +123,7 @@ impl OpenStates {
         Some(self.pairs[pair.0].latest).filter(|&opened| opened != 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn open(&mut self, id: Pair, kind: KindId, start: f64) -> Result<Opened> {
         let opened = match self.free.pop() {
             Some(opened) => opened,
@@ -140,7 +140,7 @@ impl OpenStates {
         Ok(opened)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn close(&mut self, opened: Opened, end: f64, icomm: Option<i32>) -> State {
         let Node { pair, kind, below, above, outer, start, counted_before, .. } =
             self.nodes[opened as usize];

@@ -177,13 +177,13 @@ impl Profile {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn visits(&mut self, lane: Lane, kind: KindId) -> &mut Visits {
         let new = || Visits { lane, kind, times: Times::default(), span: Span::EMPTY };
         self.states.entry(lane.key(kind.0 as i32), new)
     }
 
-    #[inline]
+    #[inline(always)]
     fn cover(&mut self, lane: Lane, time: f64) {
         self.others.entry(lane.key(0), || (lane, Span::EMPTY)).1.cover(time, time);
     }
