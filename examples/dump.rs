@@ -5,7 +5,7 @@ mod common;
 use std::io::Write;
 use std::process::ExitCode;
 
-use tracenom::AnyReader;
+use tracenom::{AnyReader, Escaped};
 
 fn main() -> ExitCode {
     common::run(|console| {
@@ -45,13 +45,13 @@ fn dump(
     Ok(())
 }
 
-/// JSON must escape only the controls below U+0020, but a terminal also obeys those from U+007F.
+/// JSON must escape only the controls below U+0020, but a terminal obeys other characters too.
 fn write_inert(line: &[u8], out: &mut impl Write) -> std::io::Result<()> {
-    if memchr::memchr2(0x7f, 0xc2, line).is_none() {
+    if line.is_ascii() && !line.contains(&0x7f) {
         return out.write_all(line);
     }
     String::from_utf8_lossy(line).chars().try_for_each(|c| match c {
-        '\u{7f}'..='\u{9f}' => write!(out, "\\u{:04x}", c as u32),
+        _ if c != '\n' && Escaped::hides(c) => write!(out, "\\u{:04x}", c as u32),
         _ => write!(out, "{c}"),
     })
 }

@@ -53,18 +53,28 @@ fn main() -> ExitCode {
             .map_or(ProgressBar::no_length(), |it| ProgressBar::new(it.len()));
         bar.set_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}")?);
         let out = Watched { output: &mut output, bar: &bar, progress: reader.progress() };
-        let exported = perfetto::write(reader, out, |error| bar.suspend(|| console.report(error)));
+        let exported =
+            perfetto::write(reader, out, |error| bar.suspend(|| console.report_read(error)));
         bar.finish_and_clear();
         let perfetto::Exported { time_shift: shift, rounded_counters, left_out, .. } = exported?;
         if console.errors == 0 { output.finish() } else { output.finish_partial() }?;
         if shift > 0.0 {
-            eprintln!("note: {shift} s was added to every time, since some were negative");
+            common::tell(
+                "note",
+                format_args!("{shift} s was added to every time, since some were negative"),
+            );
         }
         if rounded_counters > 0 {
-            eprintln!("note: {rounded_counters} counter values were rounded to whole numbers");
+            common::tell(
+                "note",
+                format_args!("{rounded_counters} counter values were rounded to whole numbers"),
+            );
         }
         if left_out.total() > 0 {
-            eprintln!("note: {} events were left out: {left_out}", left_out.total());
+            common::tell(
+                "note",
+                format_args!("{} events were left out: {left_out}", left_out.total()),
+            );
         }
         Ok(())
     })

@@ -223,7 +223,7 @@ impl fmt::Display for Located {
     /// Writes the place, as a prefix for the cause.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(path) = &self.path {
-            write!(f, "{}: ", Escaped(path.as_os_str().as_encoded_bytes()))?;
+            write!(f, "{:#}: ", Escaped(path.as_os_str().as_encoded_bytes()))?;
         }
         self.position.map_or(Ok(()), |position| write!(f, "{position}: "))
     }

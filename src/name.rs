@@ -241,6 +241,9 @@ pub(crate) fn lossy<S: serde::Serializer>(
 
 /// Displays bytes as one line of text that cannot act on a terminal.
 ///
+/// A backslash is doubled, so that different bytes never look the same. `{:#}` leaves it alone, for a
+/// path or for text that has been escaped before.
+///
 /// ```
 /// assert_eq!(format!("{:>9}", tracenom::Escaped(b"a\x1b\n")), r"a\u{1b}\n");
 /// ```
@@ -250,14 +253,14 @@ pub struct Escaped<'a>(pub &'a [u8]);
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Ok(text) = str::from_utf8(self.0)
-            && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+            && text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'\\')
         {
             return f.pad(text);
         }
         let mut text = String::with_capacity(self.0.len());
         for chunk in ByteSlice::utf8_chunks(self.0) {
             for c in chunk.valid().chars() {
-                if acts_on_a_terminal(c) {
+                if Self::hides(c) || (c == '\\' && !f.alternate()) {
                     text.extend(c.escape_default());
                 } else {
                     text.push(c);
@@ -269,9 +272,13 @@ impl fmt::Display for Escaped<'_> {
     }
 }
 
-/// Control characters, line separators, and the marks that reorder the text after them.
-fn acts_on_a_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+impl Escaped<'_> {
+    /// Whether `c` can act on a terminal: it is a control character, a line separator, or one of the
+    /// marks that change the direction of text.
+    pub fn hides(c: char) -> bool {
+        let is_a_mark = matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2066}'..='\u{2069}');
+        c.is_control() || is_a_mark || matches!(c, '\u{2028}'..='\u{202e}')
+    }
 }
 
 /// Escapes what is written through it as [`Escaped`] does, but lets tabs and line feeds pass.
@@ -279,7 +286,7 @@ pub(crate) struct Inert<W>(pub(crate) W);
 
 impl<W: Write> Write for Inert<W> {
     fn write_str(&mut self, mut text: &str) -> fmt::Result {
-        let is_unsafe = |c: char| acts_on_a_terminal(c) && !matches!(c, '\t' | '\n');
+        let is_unsafe = |c: char| Escaped::hides(c) && !matches!(c, '\t' | '\n');
         while let Some((index, c)) = text.char_indices().find(|&(_, c)| is_unsafe(c)) {
             write!(self.0, "{}{}", &text[..index], c.escape_default())?;
             text = &text[index + c.len_utf8()..];
@@ -302,5 +309,13 @@ mod tests {
     fn escaping_keeps_printable_text_and_defuses_the_rest() {
         let text = "café\u{9b}\u{202e}\r".as_bytes();
         assert_eq!(Escaped(text).to_string(), r"café\u{9b}\u{202e}\r");
+        let marks = "\u{200e}\u{200f}\u{61c}".as_bytes();
+        assert_eq!(Escaped(marks).to_string(), r"\u{200e}\u{200f}\u{61c}");
+    }
+
+    #[test]
+    fn a_name_cannot_pass_for_the_escape_of_another() {
+        assert_eq!([b"a\n", &br"a\n"[..]].map(|it| Escaped(it).to_string()), [r"a\n", r"a\\n"]);
+        assert_eq!(format!("{:#}", Escaped(b"C:\\a\n")), r"C:\a\n");
     }
 }

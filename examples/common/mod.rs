@@ -16,22 +16,44 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub const NO_SWITCHES: &str =
     "this recording has no scheduler tracepoints: it needs `sched_switch` events";
 
+/// How many errors are printed before the rest are only counted.
+const MOST_ERRORS: u64 = 100;
+
+/// Writes one line to standard error. If that is closed or full, there is nobody left to tell.
+pub fn tell(label: &str, message: impl Display) {
+    let line = format!("{label}: {:#}\n", Escaped(message.to_string().as_bytes()));
+    let _ = io::stderr().write_all(line.as_bytes());
+}
+
 /// Standard output, and the count of errors that went to standard error.
 pub struct Console {
     pub out: BufWriter<StdoutLock<'static>>,
     pub errors: u64,
+    /// What ended a stream, if that came after too many other errors to be printed.
+    last_words: Option<tracenom::Error>,
 }
 
 impl Console {
+    /// Prints an error, or only counts it once there have been many.
     pub fn report(&mut self, error: impl Display) {
         self.errors += 1;
-        let line = format!("error: {}\n", Escaped(error.to_string().as_bytes()));
-        let _ = io::stderr().write_all(line.as_bytes());
+        if self.errors <= MOST_ERRORS {
+            tell("error", error);
+        }
     }
 
     /// The item, or `None` after reporting its error.
     pub fn check<T>(&mut self, item: tracenom::Result<T>) -> Option<T> {
-        item.map_err(|error| self.report(error)).ok()
+        item.map_err(|error| self.report_read(error)).ok()
+    }
+
+    /// As [`Self::report`], but the error that ends a stream is always printed.
+    pub fn report_read(&mut self, error: tracenom::Error) {
+        if error.is_fatal() && self.errors >= MOST_ERRORS {
+            self.last_words = Some(error);
+        } else {
+            self.report(error);
+        }
     }
 
     /// Calls `each` with every interval of a scheduler trace. It fails if they would mislead.
@@ -73,7 +95,7 @@ impl Console {
         match (fatal, lack) {
             (Some(fatal), Some(_)) => return Err(fatal.into()),
             (None, Some(lack)) => return Err(lack.into()),
-            (Some(fatal), None) => self.report(fatal),
+            (Some(fatal), None) => self.report_read(fatal),
             (None, None) => {}
         }
         Ok(())
@@ -113,15 +135,24 @@ fn is_refusal(error: &tracenom::Error) -> bool {
 
 /// Runs an example. The exit status is 1 if there was any error but a closed pipe.
 pub fn run(example: impl FnOnce(&mut Console) -> Result) -> ExitCode {
-    let mut console =
-        Console { out: BufWriter::with_capacity(1 << 16, io::stdout().lock()), errors: 0 };
-    if let Err(error) = example(&mut console).and_then(|()| Ok(console.out.flush()?)) {
+    let mut console = Console {
+        out: BufWriter::with_capacity(1 << 16, io::stdout().lock()),
+        errors: 0,
+        last_words: None,
+    };
+    let outcome = example(&mut console).and_then(|()| Ok(console.out.flush()?));
+    if let more @ 1.. = console.errors.saturating_sub(MOST_ERRORS) {
+        tell("error", format_args!("{more} more errors are not shown"));
+    }
+    console.last_words.take().inspect(|error| tell("error", error));
+    if let Err(error) = outcome {
         let cause = match error.downcast_ref().map(tracenom::Error::kind) {
             Some(ErrorKind::Io(cause)) => Some(cause),
             _ => error.downcast_ref::<io::Error>(),
         };
         if cause.is_none_or(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
-            console.report(error);
+            console.errors += 1;
+            tell("error", error);
         }
     }
     ExitCode::from(u8::from(console.errors > 0))

@@ -53,12 +53,13 @@ fn print_threads(summary: &Summary, most: usize, out: &mut impl Write) -> common
 }
 
 fn print_processes(summary: &Summary, most: usize, out: &mut impl Write) -> common::Result {
-    let mut rows = summary.processes();
-    rows.retain(|row| row.total.thread.tid != 0 && is_measured(&row.total));
-    let known = rows.iter().filter(|row| row.tgid.is_some()).count();
-    if known == 0 {
+    let is_shown = |row: &ThreadSummary| row.thread.tid != 0 && is_measured(row);
+    if !summary.threads().any(|row| is_shown(row) && row.thread.tgid.is_some()) {
         return Err("this trace tells the process of no thread to show: use perf.data, tracefs's option `record-tgid`, or `perf script -F +pid`".into());
     }
+    let mut rows = summary.processes();
+    rows.retain(|row| is_shown(&row.total));
+    let known = rows.iter().filter(|row| row.tgid.is_some()).count();
     rows.sort_by_key(|row| worst_first(&row.total));
     print_heading("process (threads)", out)?;
     rows.iter().take(most).try_for_each(|row| print_row(process_name(row), &row.total, out))?;

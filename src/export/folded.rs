@@ -13,7 +13,8 @@ use crate::sched::Stack;
 
 /// Blocked time by thread name and call stack, in the form that inferno and flamegraph.pl read.
 ///
-/// It holds each distinct line once.
+/// It holds each distinct line once, up to 128 MiB. The time of any more is in the line
+/// `[other stacks]`.
 ///
 /// ```
 /// use tracenom::analysis::sched::intervals;
@@ -31,12 +32,20 @@ use crate::sched::Stack;
 #[derive(Clone, Debug, Default)]
 pub struct FoldedStacks {
     /// The place in `nanos` of each line.
-    rows: BTreeMap<String, usize>,
+    rows: BTreeMap<Box<str>, usize>,
+    row_bytes: usize,
     nanos: Vec<u64>,
     /// The rows of the stacks that were seen lately, by their hash. It saves folding each again.
     seen: HashMap<u64, Seen>,
     seen_bytes: usize,
 }
+
+/// The most memory for lines, and what each takes besides its text.
+const MAX_ROW_BYTES: usize = 128 << 20;
+const ROW_BYTES: usize = 64;
+
+/// The line for the stacks that come after that.
+const OTHER_STACKS: &str = "[other stacks]";
 
 /// The most memory for the stacks that were seen lately. Past it they are forgotten.
 const MAX_SEEN_BYTES: usize = 4 << 20;
@@ -87,8 +96,16 @@ impl FoldedStacks {
 
     #[cold]
     fn find_row(&mut self, hash: u64, comm: &Name, stack: &Stack, function: &[u8]) -> usize {
-        let row = *self.rows.entry(fold(comm, stack, function)).or_insert(self.nanos.len());
-        self.nanos.resize(self.rows.len(), 0);
+        let mut line = fold(comm, stack, function);
+        if self.row_bytes > MAX_ROW_BYTES && !self.rows.contains_key(&*line) {
+            line = OTHER_STACKS.to_owned();
+        }
+        let bytes = line.len() + ROW_BYTES;
+        let row = *self.rows.entry(line.into()).or_insert(self.nanos.len());
+        if row == self.nanos.len() {
+            self.nanos.push(0);
+            self.row_bytes += bytes;
+        }
         if self.seen_bytes > MAX_SEEN_BYTES {
             self.seen.clear();
             self.seen_bytes = 0;
@@ -151,6 +168,8 @@ fn escaped(name: &[u8]) -> String {
     }
     match text.as_bytes() {
         [] => "[empty]".to_owned(),
+        // These stand for what has no name.
+        b"[empty]" | b"[unknown]" | b"[other stacks]" => format!(r"\x5b{}", &text[1..]),
         [first @ (b'#' | b' '), ..] => format!(r"\x{first:02x}{}", &text[1..]),
         _ => text,
     }
@@ -161,6 +180,10 @@ mod tests {
     #[test]
     fn a_name_cannot_change_the_shape_of_its_line() {
         let names = ["a;b\n", "Decoder 12", "trail ", "# x", "", "Web Content"];
+        assert_eq!(
+            [r"a\x3bb", "[empty]"].map(|it| super::escaped(it.as_bytes())),
+            [r"a\\x3bb", r"\x5bempty]"]
+        );
         let escaped =
             [r"a\x3bb\n", r"Decoder\x2012", r"trail\x20", r"\x23 x", "[empty]", "Web Content"];
         assert_eq!(names.map(|name| super::escaped(name.as_bytes())), escaped);
