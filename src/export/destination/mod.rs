@@ -1,5 +1,6 @@
 //! Writing an export to a path without destroying what is there.
 
+mod draft;
 #[cfg(test)]
 mod tests;
 
@@ -8,8 +9,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use tempfile::NamedTempFile;
 
+use self::draft::{Draft, Readers};
 use crate::error::{Error, Result};
 
 /// The path that stands for standard input or output.
@@ -108,12 +109,8 @@ impl Destination {
             }
             return File::create(&self.path).map(Writer::Stream);
         };
-        let folder = folder_of(&target);
-        let draft = match self.replaceable(&target)? {
-            // This draft is private until it takes the mode of the old file.
-            Some(_) => NamedTempFile::new_in(folder)?,
-            None => tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?,
-        };
+        let readers = self.replaceable(&target)?.map_or(Readers::Usual, |_| Readers::Owner);
+        let draft = Draft::new(folder_of(&target), readers)?;
         Ok(Writer::Draft { draft, target })
     }
 
@@ -140,16 +137,16 @@ impl Destination {
     }
 
     /// Gives the draft its name. The target is checked again, since an export can take minutes.
-    fn install(&self, draft: NamedTempFile, target: &Path) -> io::Result<()> {
+    fn install(&self, draft: Draft, target: &Path) -> io::Result<()> {
         match self.replaceable(target)? {
             Some(old) => {
-                copy_owner(&old, draft.as_file());
-                draft.as_file().set_permissions(old.permissions())?;
+                copy_owner(&old, &draft.file);
+                draft.file.set_permissions(old.permissions())?;
                 // Without this, a crash just after the renaming could leave neither export.
-                draft.as_file().sync_all()?;
-                draft.persist(target)?
+                draft.file.sync_all()?;
+                draft.into_path(folder_of(target))?.persist(target)?
             }
-            None => draft.persist_noclobber(target)?,
+            None => draft.into_path(folder_of(target))?.persist_noclobber(target)?,
         };
         Ok(())
     }
@@ -173,7 +170,7 @@ enum Writer {
     Stream(File),
     /// A temporary file in the folder of `target`, which is no symbolic link.
     Draft {
-        draft: NamedTempFile,
+        draft: Draft,
         target: PathBuf,
     },
 }
@@ -211,7 +208,7 @@ impl Output {
         match &mut self.writer {
             Writer::Stdout(stdout) => stdout,
             Writer::Stream(file) => file,
-            Writer::Draft { draft, .. } => draft.as_file_mut(),
+            Writer::Draft { draft, .. } => &mut draft.file,
         }
     }
 }
