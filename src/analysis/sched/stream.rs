@@ -13,6 +13,9 @@ use crate::sched::Event;
 /// Events are read this many at a time, so that the loop over them and the caller's loop stay tight.
 const BATCH: usize = 256;
 
+/// A batch ends early once its stacks take this much.
+const BATCH_STACK_BYTES: usize = 1 << 20;
+
 /// The intervals of every thread in `events`, in the order in which they end.
 ///
 /// An interval is [complete](Interval::is_complete) only if the trace proves it, and otherwise
@@ -137,10 +140,15 @@ impl<I: Iterator<Item = Result<Event>>> Intervals<I> {
         }
         let Some(events) = &mut self.events else { return Ok(false) };
         let steps = &mut self.analysis.steps;
+        let mut stack_bytes = 0;
         for _ in 0..self.batch {
             match events.next() {
                 Some(Ok(ref mut event)) => {
-                    steps.push(event).inspect_err(|_| self.has_failed = true)?
+                    stack_bytes += event.stack.bytes();
+                    steps.push(event).inspect_err(|_| self.has_failed = true)?;
+                    if stack_bytes > BATCH_STACK_BYTES {
+                        break;
+                    }
                 }
                 Some(Err(error)) => {
                     steps.push_error(&error);

@@ -3,25 +3,27 @@
 use std::sync::Arc;
 
 use hdrhistogram::Histogram;
+use smallvec::SmallVec;
 
 use super::interval::{Activity, Interval, Thread};
-use crate::analysis::table::Table;
 
-/// Run time and waits for each thread. It holds one row for every thread that it has seen.
+/// Run time and waits for each thread. It holds one row for every thread that it has seen, up to
+/// 1,048,576. Any more share a row named `(other threads)`, whose `tid` is -1.
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
-    rows: Table<u64, ThreadSummary>,
-    /// By the low bits of a thread's id, the last such thread and its row. It saves the hashing.
-    recent: Vec<Option<Recent>>,
+    rows: Vec<ThreadSummary>,
+    /// By a thread's id, which a stream gives out in order: one more than its row, or 0.
+    places: Vec<u32>,
+    /// The row for the threads that have none of their own.
+    others: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Recent {
-    id: u64,
-    row: u32,
-}
+/// The most rows, and the most threads of a stream that can get one.
+const MAX_ROWS: usize = 1 << 20;
+const MAX_IDS: u64 = 1 << 23;
 
-const RECENT_THREADS: usize = 512;
+/// The id of the row for all the threads past those limits.
+const OTHERS: u64 = u64::MAX;
 
 /// One row of a [`Summary`]. Times are nanoseconds, and only complete intervals count.
 #[derive(Clone, Debug)]
@@ -46,6 +48,19 @@ pub struct ThreadSummary {
 }
 
 impl ThreadSummary {
+    fn new(thread: Arc<Thread>) -> Self {
+        let waits = WaitTimes::default();
+        Self {
+            thread,
+            run_time: 0,
+            switches: 0,
+            blocked_time: 0,
+            waits,
+            incomplete: 0,
+            open_at_end: None,
+        }
+    }
+
     /// Adds the figures of another thread.
     pub(super) fn merge(&mut self, other: &Self) {
         self.run_time = self.run_time.saturating_add(other.run_time);
@@ -77,14 +92,12 @@ impl Summary {
     /// Counts one interval.
     #[inline]
     pub fn add(&mut self, interval: &Interval) {
-        let id = interval.thread.id;
-        let row = match self.recent.get(id as usize % RECENT_THREADS) {
-            Some(Some(recent)) if recent.id == id => recent.row,
+        let row = match self.places.get(interval.thread.id as usize) {
+            Some(&place @ 1..) => &mut self.rows[place as usize - 1],
             _ => self.find_row(&interval.thread),
         };
-        let row = &mut self.rows[row];
         let duration = interval.duration();
-        if !Arc::ptr_eq(&row.thread, &interval.thread) {
+        if !Arc::ptr_eq(&row.thread, &interval.thread) && row.thread.id != OTHERS {
             row.thread = interval.thread.clone();
         }
         match interval.activity {
@@ -106,29 +119,31 @@ impl Summary {
     }
 
     #[inline(never)]
-    fn find_row(&mut self, thread: &Arc<Thread>) -> u32 {
-        let row = self.rows.place(thread.id, || ThreadSummary {
-            thread: thread.clone(),
-            run_time: 0,
-            switches: 0,
-            blocked_time: 0,
-            waits: WaitTimes::default(),
-            incomplete: 0,
-            open_at_end: None,
-        });
-        self.recent.resize(RECENT_THREADS, None);
-        self.recent[thread.id as usize % RECENT_THREADS] = Some(Recent { id: thread.id, row });
-        row
+    fn find_row(&mut self, thread: &Arc<Thread>) -> &mut ThreadSummary {
+        let mut row = self.rows.len();
+        if row + 1 < MAX_ROWS && thread.id < MAX_IDS {
+            self.places.resize(self.places.len().max(thread.id as usize + 1), 0);
+            self.places[thread.id as usize] = row as u32 + 1;
+            self.rows.push(ThreadSummary::new(thread.clone()));
+        } else if let Some(others) = self.others {
+            row = others;
+        } else {
+            let (comm, recording) = ("(other threads)".into(), thread.recording);
+            let others = Thread { id: OTHERS, tid: -1, tgid: None, comm, recording };
+            self.rows.push(ThreadSummary::new(others.into()));
+            self.others = Some(row);
+        }
+        &mut self.rows[row]
     }
 
     /// The rows, in the order in which their threads were first seen.
     pub fn threads(&self) -> impl ExactSizeIterator<Item = &ThreadSummary> {
-        self.rows.values().iter()
+        self.rows.iter()
     }
 
     /// How many intervals in all were left out for being incomplete.
     pub fn incomplete(&self) -> u64 {
-        self.rows.values().iter().map(|row| row.incomplete).sum()
+        self.rows.iter().map(|row| row.incomplete).sum()
     }
 }
 
@@ -139,12 +154,15 @@ pub struct WaitTimes {
     total: u64,
     max: u64,
     /// The waits that are not yet in the histogram. Most threads have too few to be worth one.
-    recent: Vec<u64>,
-    histogram: Option<Box<Histogram<u64>>>,
+    recent: SmallVec<[u64; 2]>,
+    histogram: Option<Box<Histogram<u32>>>,
 }
 
 impl WaitTimes {
-    const BATCH: usize = 1024;
+    /// Fewer waits than this are all kept.
+    const EXACT: usize = 1024;
+    /// After that they go into the histogram this many at a time, which keeps it out of the cache.
+    const BATCH: usize = 128;
     const SIGNIFICANT_DIGITS: u8 = 2;
 
     #[inline]
@@ -152,9 +170,16 @@ impl WaitTimes {
         (self.count, self.total, self.max) =
             (self.count + 1, self.total.saturating_add(wait), self.max.max(wait));
         self.recent.push(wait);
-        if self.recent.len() == Self::BATCH {
-            self.histogram = Self::record(self.histogram.take(), &self.recent);
-            self.recent.clear();
+        if self.recent.len() >= if self.histogram.is_some() { Self::BATCH } else { Self::EXACT } {
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        self.histogram = Self::record(self.histogram.take(), &self.recent);
+        self.recent.clear();
+        if self.recent.capacity() > Self::BATCH {
+            self.recent.grow(Self::BATCH);
         }
     }
 
@@ -162,10 +187,9 @@ impl WaitTimes {
         (self.count, self.total) =
             (self.count + other.count, self.total.saturating_add(other.total));
         self.max = self.max.max(other.max);
-        self.recent.extend(&other.recent);
-        if self.recent.len() >= Self::BATCH || other.histogram.is_some() {
-            self.histogram = Self::record(self.histogram.take(), &self.recent);
-            self.recent.clear();
+        self.recent.extend_from_slice(&other.recent);
+        if self.recent.len() >= Self::EXACT || other.histogram.is_some() {
+            self.flush();
         }
         if let (Some(ours), Some(theirs)) = (&mut self.histogram, &other.histogram) {
             // This cannot fail, since the histogram grows to fit.
@@ -174,9 +198,9 @@ impl WaitTimes {
     }
 
     fn record(
-        histogram: Option<Box<Histogram<u64>>>,
+        histogram: Option<Box<Histogram<u32>>>,
         waits: &[u64],
-    ) -> Option<Box<Histogram<u64>>> {
+    ) -> Option<Box<Histogram<u32>>> {
         let mut histogram =
             histogram.or_else(|| Histogram::new(Self::SIGNIFICANT_DIGITS).ok().map(Box::new))?;
         // It grows to fit any value that is not within a factor of two of overflow.
@@ -219,7 +243,7 @@ impl WaitTimes {
         let Some(histogram) = Self::record(self.histogram.clone(), &self.recent) else { return 0 };
         let mut seen = 0;
         let bucket = histogram.iter_recorded().find(|bucket| {
-            seen += bucket.count_at_value();
+            seen += u64::from(bucket.count_at_value());
             seen >= rank
         });
         bucket.map_or(self.max, |bucket| bucket.value_iterated_to().min(self.max))
@@ -232,7 +256,7 @@ impl serde::Serialize for Summary {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde::ser::SerializeStruct;
         let mut summary = serializer.serialize_struct("Summary", 2)?;
-        summary.serialize_field("threads", self.rows.values())?;
+        summary.serialize_field("threads", &self.rows)?;
         summary.serialize_field("incomplete", &self.incomplete())?;
         summary.end()
     }

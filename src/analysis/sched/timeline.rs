@@ -19,7 +19,8 @@ use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 use crate::sched::{Context, Stack, StateKind};
 
-const MAX_LIVE_THREADS: usize = 1 << 19;
+/// With a batch of steps more, their table stays within a power of two.
+const MAX_LIVE_THREADS: usize = 250_000;
 
 const ONLY_SWITCH_OUTS: &str = "this trace has the switch-outs of some threads but not their \
     switch-ins, as a per-process recording does: record all CPUs with `perf record -a`, or record \
