@@ -42,6 +42,7 @@
 //! - `serde`: `Serialize` for every item. Names become lossy UTF-8 strings.
 //! - `rayon`: `par_events`, `par_switches` and `par_records`, which read a file on all cores.
 //! - `perfetto`: export to Perfetto's trace format. It turns on `analysis`.
+//! - `arrow`: tables as Arrow batches and Parquet files. It turns on `analysis`.
 //!
 //! A file that needs a feature that is off gets an error that names the feature.
 
@@ -103,6 +104,7 @@ pub use values::{Value, Values};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[cfg_attr(feature = "analysis", doc = include_str!("../docs/analysis.md"))]
+#[cfg_attr(feature = "arrow", doc = include_str!("../docs/tables.md"))]
 #[doc = include_str!("../docs/errors.md")]
 #[doc = include_str!("../docs/slog1.md")]
 struct Manual;

@@ -15,6 +15,8 @@ use tracenom::analysis::mpi::{MpiTrace, Profile};
 use tracenom::analysis::sched::{Summary, WorstWaits, intervals, slices};
 use tracenom::clog::{RecordKind, RecordType};
 use tracenom::export::FoldedStacks;
+#[cfg(feature = "arrow")]
+use tracenom::export::arrow::{self, Folder, Source, Table};
 use tracenom::{
     AnyReader, ClogReader, Format, ProfileReader, SchedReader, Slog2Reader, SlogReader,
 };
@@ -156,6 +158,14 @@ pub fn ways(format: Format) -> Vec<Way> {
             black_box(tracenom::export::perfetto::write(reader, std::io::sink(), drop).ok());
         }));
     }
+    #[cfg(feature = "arrow")]
+    {
+        ways.push(("Parquet, all tables", |it| to_parquet(it, Table::ALL)));
+        if format.is_sched() {
+            ways.push(("Parquet, switches", |it| to_parquet(it, &[Table::Switches])));
+            ways.push(("Arrow, events", |it| drain(arrow::events(it.sched().events(), drop))));
+        }
+    }
     #[cfg(feature = "serde")]
     ways.push(("JSON, as `dump`", |it| match AnyReader::open(&it.path).unwrap() {
         AnyReader::Sched(reader) => to_json(reader.into_events()),
@@ -242,6 +252,13 @@ fn clog_ways() -> Vec<Way> {
             );
         }),
     ]
+}
+
+#[cfg(feature = "arrow")]
+fn to_parquet(input: &Input, tables: &[Table]) {
+    let (out, reader) = (tempfile::tempdir().unwrap(), AnyReader::open(&input.path).unwrap());
+    let folder = Folder::create(out.path()).unwrap().only(tables);
+    black_box(folder.write(&Source::file(&input.path), reader, drop).ok());
 }
 
 #[cfg(feature = "serde")]

@@ -184,13 +184,43 @@ pub fn with_symbols(
 
 /// As [`open`], but a pipe is first copied to a temporary file, since MPI traces are read twice.
 pub fn open_seekable(path: &OsStr) -> Result<AnyReader<File>> {
-    let is_pipe =
-        path == "-" || std::fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir());
-    if !is_pipe {
-        return open(path);
+    if is_pipe(path) { open_copy(open_pipe(path)?) } else { open(path) }
+}
+
+/// A trace from [`open_for_one_pass`].
+pub enum Opened {
+    Seekable(AnyReader<File>),
+    Piped(AnyReader<io::Chain<io::Cursor<Vec<u8>>, File>>),
+}
+
+/// As [`open_seekable`], but a scheduler trace in a pipe is read as it comes, with no copy.
+pub fn open_for_one_pass(path: &OsStr) -> Result<Opened> {
+    const HEAD_BYTES: u64 = 1 << 16;
+    if !is_pipe(path) {
+        return open(path).map(Opened::Seekable);
     }
+    let (pipe, mut head) = (open_pipe(path)?, vec![]);
+    io::copy(&mut io::Read::take(&pipe, HEAD_BYTES), &mut head)?;
+    let is_sched = matches!(AnyReader::new(&head[..]), Ok(AnyReader::Sched(_)));
+    let whole = io::Read::chain(io::Cursor::new(head), pipe);
+    Ok(if is_sched {
+        Opened::Piped(AnyReader::new(whole)?)
+    } else {
+        Opened::Seekable(open_copy(whole)?)
+    })
+}
+
+fn is_pipe(path: &OsStr) -> bool {
+    path == "-" || std::fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir())
+}
+
+fn open_pipe(path: &OsStr) -> io::Result<File> {
+    if path == "-" { stdin() } else { File::open(path) }
+}
+
+fn open_copy(mut pipe: impl io::Read) -> Result<AnyReader<File>> {
     let mut copy = tempfile::tempfile()?;
-    io::copy(&mut if path == "-" { stdin()? } else { File::open(path)? }, &mut copy)?;
+    io::copy(&mut pipe, &mut copy)?;
     copy.rewind()?;
     Ok(AnyReader::new_seekable(copy)?)
 }

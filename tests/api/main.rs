@@ -51,6 +51,8 @@ mod slog;
 mod sources;
 mod splits;
 mod switch;
+#[cfg(feature = "arrow")]
+mod tables;
 #[cfg(feature = "analysis")]
 mod timelines;
 #[cfg(feature = "trace-dat")]

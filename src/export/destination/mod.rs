@@ -38,6 +38,7 @@ const PARTIAL: &str = "the trace had errors, so the earlier export is kept: `--f
 /// A file is replaced by renaming a new one over it, so its other hard links keep the old contents.
 ///
 /// ```
+/// # #[cfg(feature = "perfetto")] {
 /// use tracenom::export::{Destination, perfetto};
 ///
 /// # let folder = tempfile::tempdir()?;
@@ -48,6 +49,7 @@ const PARTIAL: &str = "the trace had errors, so the earlier export is kept: `--f
 /// assert!(!path.exists());
 /// output.finish()?;
 /// assert!(path.exists());
+/// # }
 /// # Ok::<(), tracenom::Error>(())
 /// ```
 #[derive(Clone, Debug)]

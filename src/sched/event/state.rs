@@ -60,6 +60,13 @@ impl TaskState {
         Self { text, compact }
     }
 
+    /// The text as printed, with no check that it is UTF-8.
+    #[cfg(feature = "arrow")]
+    #[inline]
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        &self.text
+    }
+
     /// The state as printed.
     pub fn as_str(&self) -> &str {
         self.text.as_str().unwrap_or_default()
