@@ -73,7 +73,9 @@ pub fn analyse(events: &[Event]) {
         spans.sort_by_key(|span| (span.start, span.end));
         assert!(spans.windows(2).all(|pair| pair[0].end <= pair[1].start), "{spans:?}");
     }
-    drain(slices(stream()), |slice| assert_eq!(slice.times.iter().map(|(_, time)| time).sum::<u64>(), slice.duration()));
+    drain(slices(stream()), |slice| {
+        assert_eq!(slice.times.iter().map(|(_, time)| time).sum::<u64>(), slice.duration())
+    });
     drain(loads(stream(), Window::ALL), |load| {
         for cpu in &load.cpus {
             assert_eq!(cpu.busy_time + cpu.idle_time + cpu.unknown_time, load.end - load.start);
