@@ -56,9 +56,10 @@ pub(super) struct Broken {
     pub(super) lines: u64,
 }
 
-/// Looks for a broken record at the start of `text`, whose first line has the number `line`.
-pub(super) fn search(text: &[u8], line: u64, unpadded: Unpadded) -> Search {
-    let starts_with_header = dialect(text).is_some();
+/// Looks for a broken record at the start of `text`, whose first line has the number `line`, and a
+/// header in the dialect `first` if it has any.
+pub(super) fn search(text: &[u8], first: Option<Dialect>, line: u64, unpadded: Unpadded) -> Search {
+    let starts_with_header = first.is_some();
     let (mut has_header, mut end) = (starts_with_header, first_line(text).len() + 1);
     for lines in 2..=MAX_LINES {
         // Without a header so far, these lines can only be the start of a padded name.

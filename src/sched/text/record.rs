@@ -108,11 +108,16 @@ pub(super) struct Record {
 }
 
 /// A record in whichever dialect fits, at the thorough pace only, with the reason if there is none.
-#[inline(never)]
 pub(super) fn any_record(input: &[u8], line: u64) -> Parsed<'_, Record> {
+    record_in(dialect(input), input, line)
+}
+
+/// As [`any_record`], for a line whose dialect has been looked for.
+#[inline(never)]
+pub(super) fn record_in(dialect: Option<Dialect>, input: &[u8], line: u64) -> Parsed<'_, Record> {
     let mut event = Event::blank(line);
     let with_header = |dialect| Some((dialect, thorough_header(input, dialect, &mut event)?));
-    let Some((dialect, input)) = dialect(input).and_then(with_header) else {
+    let Some((dialect, input)) = dialect.and_then(with_header) else {
         return expected(A_HEADER, input);
     };
     let (rest, _) = body::thorough(input, dialect, Wanted::All, &mut event)?;

@@ -8,11 +8,11 @@ use super::join::{self, Search, Unpadded};
 use super::notice;
 use super::preamble::{Statement, statement};
 use super::reading::{Context, Extent};
-use super::record::{Record, any_record};
+use super::record::{Record, record_in};
 use super::sequel::{Progress, Role, Sequel};
 use crate::error::Result;
 use crate::input::{Lines, More};
-use crate::parse::text::first_line;
+use crate::parse::scan::{first_line, position};
 use crate::parse::{Mismatch, expected};
 use crate::sched::event::{Event, EventKind, Lost};
 use crate::signs::resembles_an_event;
@@ -51,13 +51,19 @@ impl Recovery<'_, '_> {
         if self.context.refused.is_some() {
             return self.skip_line();
         }
+        if let blanks @ 1.. = position(text, |word| word.is_not(b'\n')) {
+            self.lines.advance(blanks as u64, text.len() - blanks);
+            return Ok(Recovered::Nothing);
+        }
         if let Ok((rest, ())) = notice::task_box(text) {
             self.lines.advance(4, rest.len());
             return Ok(Recovered::Nothing);
         }
         match dialect(text) {
             Some(dialect) if dialect != self.context.dialect => self.change_dialect(dialect),
-            Some(_) => self.broken_record()?.map_or_else(|| self.refuse(), Ok),
+            Some(dialect) => {
+                self.broken_record(Some(dialect))?.map_or_else(|| self.refuse(Some(dialect)), Ok)
+            }
             None => self.line_with_no_header(),
         }
     }
@@ -104,7 +110,7 @@ impl Recovery<'_, '_> {
         // After its padding, the start of a name can look like a comment or a blank line.
         let is_non_event = notice::is_non_event(text);
         if (!is_non_event || text[0] == b' ')
-            && let Some(recovered) = self.broken_record()?
+            && let Some(recovered) = self.broken_record(None)?
         {
             return Ok(recovered);
         }
@@ -117,7 +123,7 @@ impl Recovery<'_, '_> {
             self.lines.skip_banner_line();
             Ok(Recovered::Nothing)
         } else {
-            self.refuse()
+            self.refuse(None)
         }
     }
 
@@ -133,12 +139,13 @@ impl Recovery<'_, '_> {
         self.item(Event { kind, ..Event::blank(line) })
     }
 
-    /// The record that starts on this line, if a line feed in a name has broken it.
-    fn broken_record(&mut self) -> Result<Option<Recovered>> {
+    /// The record that starts on this line, if a line feed in a name has broken it. `dialect` is
+    /// that of the line's header, if it has one.
+    fn broken_record(&mut self, dialect: Option<Dialect>) -> Result<Option<Recovered>> {
         let is_explained = self.lines.is_in_banner() || notice::is_non_event(self.lines.text());
         let unpadded = if is_explained { Unpadded::Unlikely } else { Unpadded::Possible };
         let broken = loop {
-            match join::search(self.lines.text(), self.lines.number(), unpadded) {
+            match join::search(self.lines.text(), dialect, self.lines.number(), unpadded) {
                 Search::Found(broken) => break broken,
                 Search::NeedsAnotherLine if self.lines.more()? == More::Lines => {}
                 _ => return Ok(None),
@@ -166,8 +173,8 @@ impl Recovery<'_, '_> {
         Ok(Recovered::Nothing)
     }
 
-    fn refuse(&mut self) -> Result<Recovered> {
-        match any_record(self.lines.text(), 0) {
+    fn refuse(&mut self, dialect: Option<Dialect>) -> Result<Recovered> {
+        match record_in(dialect, self.lines.text(), 0) {
             Ok(_) => Ok(Recovered::Nothing),
             Err(error) => Err(self.lines.refuse_line(Mismatch::of(error))),
         }
