@@ -67,7 +67,10 @@ pub fn analyse(events: &[Event]) {
     drain(intervals(stream()), |interval| {
         assert!(interval.start <= interval.end);
         assert_eq!(interval.is_complete, interval.doubt.is_none());
-        by_thread.entry(interval.thread.id).or_default().push(interval.start..interval.end);
+        // An interval whose end is missing lasts until that shows, so the next may begin within it.
+        if interval.is_proven() {
+            by_thread.entry(interval.thread.id).or_default().push(interval.start..interval.end);
+        }
     });
     for mut spans in by_thread.into_values() {
         spans.sort_by_key(|span| (span.start, span.end));
