@@ -2,7 +2,7 @@
 //!
 //! | input | reader | streams |
 //! |---|---|---|
-//! | perf.data, trace.dat, and scheduler text from perf, ftrace, trace-cmd or Android | [`SchedReader`] | `events`, `switches` |
+//! | perf.data, trace.dat, Perfetto traces, and scheduler text from perf, ftrace, trace-cmd or Android | [`SchedReader`] | `events`, `switches` |
 //! | MPE's CLOG-1 and CLOG-2 | [`ClogReader`] | `records` |
 //! | SLOG-1 profile lines | [`ProfileReader`] | `entries` |
 //! | SLOG-1 | [`SlogReader`] | `records` |
@@ -27,20 +27,21 @@
 //! Nothing is lost in silence: a line or record becomes an item or an [`Error`], unless it is a
 //! comment, a banner, blank or another known non-event. After a damaged record the stream goes on.
 //! After a cut or an I/O error it ends, except that text and CLOG go on after `WouldBlock`.
-//! [`Error::is_fatal`] tells which is which. Memory does not grow with the length of a trace.
+//! [`Error::is_fatal`] tells which is which. Memory is bounded, however long the trace is.
 //!
-//! The module `analysis` turns the streams into timelines, waits and profiles, and `export` writes them for
-//! other tools.
+//! The module `analysis` turns the streams into waits for a CPU, CPU loads, marker slices, MPI profiles and
+//! blame. `export` writes folded stacks, Perfetto traces, and Arrow or Parquet tables.
 //!
 //! # Features
 //!
 //! - `analysis` (default): the modules `analysis` and `export`.
 //! - `perf-data`, `trace-dat` and `perfetto-input` (default): reading those formats, and `sched::KernelSymbols`.
-//! - `gzip` (default): a trace in gzip or zip, `atrace -z`, and the zlib of trace.dat and Perfetto.
-//! - `zstd` (default): `perf record -z`, and trace-cmd's usual compression. It needs a C compiler.
+//! - `gzip` (default): a scheduler trace in gzip or zip, `atrace -z`, and the zlib of trace.dat and Perfetto.
+//! - `zstd` (default): `perf record -z`, trace-cmd's usual compression and the zstd of Perfetto. It needs
+//!   a C compiler.
 //! - `utf16` (default): text in UTF-16, as PowerShell saves it.
 //! - `serde`: `Serialize` for every item. Names become lossy UTF-8 strings.
-//! - `rayon`: `par_events`, `par_switches` and `par_records`, which read a file on all cores.
+//! - `rayon`: `par_events`, `par_switches` and `par_records`, which read scheduler text or CLOG on all cores.
 //! - `perfetto`: export to Perfetto's trace format. It turns on `analysis`.
 //! - `arrow`: tables as Arrow batches and Parquet files. It turns on `analysis`.
 //!
