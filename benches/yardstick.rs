@@ -9,10 +9,11 @@ mod ways;
 
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use lexopt::prelude::*;
+use tracenom::Format;
 use ways::{Input, Way};
 
 fn main() -> Result<(), lexopt::Error> {
@@ -35,13 +36,9 @@ fn main() -> Result<(), lexopt::Error> {
         "| input | way | × `wc -l` | MB/s | peak MB | 5 KB, × `fs::read` |\n|---|---|--:|--:|--:|--:|"
     );
     for file in &files {
-        table(
-            &file.file_name().unwrap_or_default().to_string_lossy(),
-            file,
-            None,
-            usize::MAX,
-            is_wanted,
-        );
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        table(&name, file, None, usize::MAX, is_wanted);
+        rival(&name, file);
     }
     let folder = tempfile::tempdir().unwrap();
     let (large, small) = (folder.path().join("large"), folder.path().join("small"));
@@ -69,16 +66,7 @@ fn table(
     let (input, size) = (Input::new(large.into()), large.metadata().unwrap().len() as f64);
     let ways = ways::ways(ways::format_of(&input)).into_iter().take(count);
     for (way, run) in ways.filter(|(way, _)| is_wanted(&format!("{name} {way}"))) {
-        let wc = || {
-            drop(
-                Command::new("wc")
-                    .arg("-l")
-                    .arg(large)
-                    .output()
-                    .expect("this benchmark needs `wc`"),
-            )
-        };
-        let (ours, theirs) = race(9, || run(&input), wc);
+        let (ours, theirs) = race(9, || run(&input), || wc(large));
         let small = small.map_or(String::new(), |path| {
             let input = Input::new(path.into());
             let (ours, theirs) = race(500, || run(&input), || drop(black_box(std::fs::read(path))));
@@ -90,6 +78,30 @@ fn table(
             size / ours / 1e6,
             peak(way, large)
         );
+    }
+}
+
+fn wc(path: &Path) {
+    Command::new("wc").arg("-l").arg(path).output().expect("this benchmark needs `wc`");
+}
+
+/// Adds a row for the recorder's own tool, if that is installed and reads the file.
+fn rival(name: &str, path: &Path) {
+    let words: &[&str] = match ways::format_of(&Input::new(path.into())) {
+        Format::PerfData => &["perf", "sched", "latency", "-f", "-i"],
+        Format::TraceDat => &["trace-cmd", "report", "-i"],
+        _ => return,
+    };
+    let run = || {
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]).arg(path).stdout(Stdio::null()).stderr(Stdio::null());
+        command.status().is_ok_and(|status| status.success())
+    };
+    if run() {
+        let (theirs, yardstick) = race(5, || _ = run(), || wc(path));
+        let megabytes = path.metadata().unwrap().len() as f64 / 1e6;
+        let (ratio, speed) = (theirs / yardstick, megabytes / theirs);
+        println!("| {name} | `{}` | {ratio:.1} | {speed:.0} | | |", words.join(" "));
     }
 }
 

@@ -130,9 +130,10 @@ impl Error {
     /// Whether the stream that gave this error has ended because of it.
     ///
     /// It is false for a damaged record and for one that is over a reader's limit, which the stream
-    /// skips. It is false for [`WouldBlock`](io::ErrorKind::WouldBlock) from scheduler text, profile
-    /// text or CLOG records: ask again when the source is ready, and the items are those that a
-    /// blocking source gives. A SLOG stream ends at `WouldBlock`, and that error is fatal.
+    /// skips. It is false for [`WouldBlock`](io::ErrorKind::WouldBlock) from a scheduler trace that
+    /// is text or is piped, from profile text or from CLOG records: ask again when the source is
+    /// ready, and the items are those that a blocking source gives.
+    /// A SLOG stream ends at `WouldBlock`, and that error is fatal.
     ///
     /// ```
     /// let text = "a-1 [000] 1.000001: sched_switch: a:1 [120\n\
