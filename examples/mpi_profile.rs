@@ -20,6 +20,9 @@ const USAGE: &str = "usage: mpi_profile FILE [--from SECONDS] [--to SECONDS] [--
 /// How many causes and waits are shown if `--rows` is not given.
 const LEADING_ROWS: usize = 10;
 
+/// How many rows any other table has at most if `--rows` is not given.
+const MOST_ROWS: usize = 10_000;
+
 struct Options {
     path: OsString,
     window: Window,
@@ -46,7 +49,7 @@ impl Options {
 fn main() -> ExitCode {
     common::run(|console| {
         let Options { path, window, rows } = Options::parse()?;
-        let (leading, rows) = (rows.unwrap_or(LEADING_ROWS), rows.unwrap_or(usize::MAX));
+        let leading = rows.unwrap_or(LEADING_ROWS);
         let mut trace = MpiTrace::new(common::open_seekable(&path)?)?.with_window(window);
         let (mut profile, mut blame) = (Profile::new(), Blame::new(leading));
         while let Some(item) = trace.next() {
@@ -55,13 +58,17 @@ fn main() -> ExitCode {
                 blame.add(item, trace.legend());
             }
         }
+        let blame = blame.finish(trace.legend())?;
+        console.check(profile.check_limits());
         let (report, out) = (profile.report(trace.legend()), &mut console.out);
         report.check_finite()?;
-        let blame = blame.finish(trace.legend())?;
+        // The states share the rows of one table for their ranks.
+        let ranks = rows.unwrap_or(MOST_ROWS.div_ceil(report.states.len().max(1)));
+        let rows = rows.unwrap_or(MOST_ROWS);
         coverage(&report, out)?;
         causes(&blame, trace.legend(), leading, out)?;
         lanes(&report, rows, out)?;
-        states(&report, rows, out)?;
+        states(&report, rows, ranks, out)?;
         traffic(&report, rows, out)?;
         Ok(unmatched(&report, rows, out)?)
     })
@@ -203,14 +210,14 @@ fn lanes(report: &Report, rows: usize, out: &mut impl Write) -> io::Result<()> {
     };
     writeln!(out, "imbalance outside MPI (maximum over mean): {headline}")?;
     if has_several_worlds(report) {
-        for it in &report.imbalance_by_world {
-            writeln!(out, "  world {}: {:.2}", it.world, it.ratio)?;
-        }
+        table(&report.imbalance_by_world, rows, out, |it, out| {
+            writeln!(out, "  world {}: {:.2}", it.world, it.ratio)
+        })?;
     }
     Ok(())
 }
 
-fn states(report: &Report, rows: usize, out: &mut impl Write) -> io::Result<()> {
+fn states(report: &Report, rows: usize, ranks: usize, out: &mut impl Write) -> io::Result<()> {
     let columns = |it: &Times| {
         let [count, inclusive] = [total(report, it.count), total(report, it.inclusive)];
         format!("{count:>10} {inclusive:>13} {:>13}", remainder(report, it.exclusive))
@@ -224,11 +231,11 @@ fn states(report: &Report, rows: usize, out: &mut impl Write) -> io::Result<()> 
         let (name, imbalance) = (state.name.escaped(), ratio(state.imbalance));
         writeln!(out, "{name:<28} {} {imbalance:>9}", columns(&state.total))?;
         if state.imbalance_by_world.len() > 1 {
-            for it in &state.imbalance_by_world {
-                writeln!(out, "  world {:<59} {:>9.2}", it.world, it.ratio)?;
-            }
+            table(&state.imbalance_by_world, ranks, out, |it, out| {
+                writeln!(out, "  world {:<59} {:>9.2}", it.world, it.ratio)
+            })?;
         }
-        table(&state.lanes, rows, out, |(lane, times), out| {
+        table(&state.lanes, ranks, out, |(lane, times), out| {
             writeln!(out, "  {} {lane:<21} {}", lane_title(report), columns(times))
         })
     })

@@ -3,7 +3,7 @@
 use std::io::{Read, repeat};
 
 #[cfg(feature = "analysis")]
-use tracenom::analysis::mpi::MpiTrace;
+use tracenom::analysis::mpi::{Blame, Extent, Item, MpiTrace, Profile};
 #[cfg(feature = "analysis")]
 use tracenom::analysis::sched::{Summary, intervals};
 use tracenom::{ClogReader, ProfileReader, SchedReader};
@@ -80,5 +80,55 @@ fn too_many_open_states_or_unmatched_messages_end_the_analysis() {
         (0..(1 << 19) + 9).for_each(|_| blocks.numbers(1.0, 0, code, body));
         let items = shown(MpiTrace::new(crate::harness::any(&blocks.finish()).unwrap()).unwrap());
         assert_one_error(&items, &format!("over the limit of 524288 {cause}"));
+    }
+}
+
+/// The trace of a CLOG-2 file of these records, each a rank, a type code and a body.
+#[cfg(feature = "analysis")]
+fn trace_of<const N: usize>(
+    records: impl Iterator<Item = (i32, i32, [i32; N])>,
+) -> MpiTrace<std::io::Cursor<Vec<u8>>> {
+    let mut blocks = clog::Blocks::clog2(65536);
+    records.for_each(|(rank, code, body)| blocks.numbers(1.0, rank, code, &body));
+    let reader = ClogReader::new_seekable(std::io::Cursor::new(blocks.finish())).unwrap();
+    MpiTrace::new(reader.into()).unwrap()
+}
+
+#[cfg(feature = "analysis")]
+#[test]
+fn too_many_threads_or_pairs_of_a_thread_and_a_state_end_the_analysis() {
+    let cause = |mut trace: MpiTrace<_>| trace.find_map(Result::err).unwrap().to_string();
+    let threads = (0..=1 << 17).map(|rank| (rank, 5, [5000, 0]));
+    assert_eq!(cause(trace_of(threads)), "over the limit of 131072 threads");
+    let pairs = (0..=1 << 19).map(|it| (it / 8, 5, [601 + 2 * (it % 8), 0]));
+    let expected = "over the limit of 524288 pairs of a thread and a kind of state";
+    assert_eq!(cause(trace_of(pairs)), expected);
+}
+
+#[cfg(feature = "analysis")]
+#[test]
+fn a_profile_that_is_full_says_so_and_keeps_what_it_has() {
+    let mut trace =
+        trace_of([(0, 7, [-101, 0, 1, 0, 8, 0]), (1, 7, [-102, 0, 0, 0, 8, 0])].into_iter());
+    let items: Vec<_> = trace.by_ref().flatten().collect();
+    let [Item::Message(mut message)] = items[..] else { panic!("{items:?}") };
+    // With 1,342 ranks there are 1,800,964 routes, and with one sender there is one for each rank.
+    for (senders, receivers, rows, cause) in [
+        (1342, 1342, 1_800_000, "pairs of a sending and a receiving thread"),
+        (1, 1 << 18, 1 << 17, "threads"),
+    ] {
+        let (mut profile, mut blame) = (Profile::new(), Blame::new(1));
+        for route in 0..senders * receivers {
+            (message.from.process.rank, message.to.process.rank) =
+                (route / receivers, route % receivers);
+            profile.add(&Item::Message(message));
+            if senders == 1 {
+                blame.add(&Item::Message(message), trace.legend());
+            }
+        }
+        let (report, error) = (profile.report(trace.legend()), profile.check_limits().unwrap_err());
+        assert_eq!((report.coverage.extent, report.traffic.len()), (Extent::Stopped, rows));
+        assert_eq!(error.to_string(), format!("over the limit of {rows} {cause}"));
+        assert_eq!(blame.finish(trace.legend()).is_err(), senders == 1);
     }
 }

@@ -1,11 +1,12 @@
 //! Pairing the events of a CLOG file into states and messages.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::coverage::Extent;
 use super::item::{Bookkeeping, Item, Lane, Solo, Unmatched, UnmatchedKind};
+use super::lanes::Lanes;
 use super::legend::{KindId, Legend};
-use super::limits::{MAX_OPEN, MAX_PAIRS};
+use super::limits::MAX_OPEN;
 use super::messages::{Channel, Half, Mailboxes};
 use super::open::{OpenStates, Pair};
 use super::roles::{Role, Roles};
@@ -21,6 +22,9 @@ const CONSTANT: i32 = -201;
 
 /// CLOG-1 cuts the text of a message's tag and size to this many bytes.
 const MAX_STRING: usize = 15;
+
+/// The most actions that are remembered. Those that are forgotten are worked out again.
+const MAX_ACTIONS: usize = 200_000;
 
 type Records<'a> = Walker<dyn Seekable + 'a>;
 
@@ -41,8 +45,8 @@ pub(super) struct Pairing {
     mailboxes: Mailboxes,
     /// Before 2.30, a peer is a rank in a communicator that the log does not name.
     names_communicators: bool,
-    /// The lanes that have had an event, as far as the limit on them allows.
-    active: HashSet<Lane>,
+    /// The lanes that have had an event.
+    active: Lanes<()>,
     /// The starts of the states that were open when records were lost.
     abandoned: Vec<Unmatched>,
 }
@@ -188,7 +192,7 @@ impl Pairing {
         let lane = lane(records, line);
         // Rank 0 writes MPE's definitions while the log is being closed, which is not the program's time.
         let is_late = matches!(record, RecordType::StateDef | RecordType::EventDef)
-            && (self.active.contains(&lane) || self.active.len() == MAX_PAIRS);
+            && self.active.find(lane).is_some();
         // The two sides of an intercommunicator have the same ranks, so only a world's are sure.
         let is_sure = line[0] == lane.process.world;
         (is_sure && !is_late).then_some(Bookkeeping { lane, time })
@@ -217,16 +221,14 @@ impl Pairing {
         legend: &mut Legend,
     ) -> Result<Action> {
         let lane = lane(records, line);
-        if self.active.len() < MAX_PAIRS {
-            self.active.insert(lane);
-        }
+        self.active.place(lane, || ())?;
         let named = self.names_communicators.then_some(line[0]);
         let action = match self.roles.role(lane.process.world, etype, legend)? {
             Role::Start(kind, end) => Action::Open(self.open.pair(lane, end)?, kind),
             Role::End(kind) => Action::Close(self.open.pair(lane, etype)?, kind, lane, named),
             Role::Solo(kind) => Action::Solo(kind, lane),
         };
-        if self.actions.len() == MAX_PAIRS / 4 {
+        if self.actions.len() == MAX_ACTIONS {
             self.actions.clear();
         }
         self.actions.insert(key, action);
@@ -256,9 +258,11 @@ impl Pairing {
     pub(super) fn unmatched(&mut self, records: &Records<'_>) -> Vec<Unmatched> {
         let mut all = std::mem::take(&mut self.abandoned);
         all.append(&mut self.open.abandon());
+        all.reserve_exact(self.mailboxes.len());
         all.extend(
             self.mailboxes.unmatched().map(|(channel, half)| self.unpaired(records, channel, half)),
         );
+        self.mailboxes = Mailboxes::default();
         all.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.lane.cmp(&b.lane)));
         all
     }

@@ -29,6 +29,7 @@ pub enum Extent {
     /// its states is not known. A cut SLOG file is of this kind.
     Damaged,
     /// The stream has not reached the end of the log: a limit ended it, or it is still being read.
+    /// In a report, it also means that the profile had no room for some of the items.
     #[default]
     Stopped,
 }

@@ -76,6 +76,11 @@ impl Mailboxes {
         Ok(None)
     }
 
+    /// How many halves are waiting.
+    pub(super) fn len(&self) -> usize {
+        self.count
+    }
+
     /// The halves that are still waiting.
     pub(super) fn unmatched(&self) -> impl Iterator<Item = (Channel, Half)> {
         self.waiting.iter().flat_map(|(channel, (oldest, later))| {

@@ -1,8 +1,9 @@
 //! The states that are open on each lane, and the time that each has had to itself.
 
 use super::item::{Lane, State, Unmatched, UnmatchedKind};
+use super::lanes::Lanes;
 use super::legend::KindId;
-use super::limits::{MAX_OPEN, MAX_PAIRS};
+use super::limits::{Limit, MAX_OPEN};
 use super::pieces::Interruption;
 use super::window::Window;
 use crate::analysis::table::Table;
@@ -47,7 +48,7 @@ struct Node {
 }
 
 pub(super) struct OpenStates {
-    stacks: Table<u128, Stack>,
+    stacks: Lanes<Stack>,
     pairs: Table<u128, PairState>,
     nodes: Vec<Node>,
     /// The values of each node, which few have.
@@ -85,11 +86,8 @@ impl OpenStates {
 
     #[cold]
     fn new_pair(&mut self, lane: Lane, state: i32) -> Result<Pair> {
-        if self.pairs.values().len() == MAX_PAIRS {
-            return Err(ErrorKind::limit(MAX_PAIRS, "pairs of a thread and a kind of state").into());
-        }
-        let stack =
-            self.stacks.place(lane.key(0), || Stack { lane, top: 0, clock: self.window.from });
+        Limit::Pairs.check(self.pairs.values().len())?;
+        let stack = self.stacks.place(lane, || Stack { lane, top: 0, clock: self.window.from })?;
         let pair = PairState { stack, latest: 0, counted: 0.0, last_end: f64::NEG_INFINITY };
         Ok(Pair(self.pairs.insert(lane.key(state), pair)))
     }
@@ -99,6 +97,11 @@ impl OpenStates {
     fn grow(&mut self) -> Result<Opened> {
         if self.nodes.len() > MAX_OPEN {
             return Err(ErrorKind::limit(MAX_OPEN, "open states").into());
+        }
+        if self.nodes.len() == MAX_OPEN {
+            // The stand-in makes one more than a power of two, which must not double the room.
+            self.nodes.reserve_exact(1);
+            self.data.reserve_exact(1);
         }
         self.nodes.push(self.nodes[0]);
         self.data.push(Name::default());

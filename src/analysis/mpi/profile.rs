@@ -2,9 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+
+use super::coverage::Extent;
 use super::imbalance::{Worlds, worst};
 use super::item::{Item, Lane, Message, State, Unmatched, UnmatchedKind};
-use super::legend::{KindId, Legend};
+use super::lanes::Lanes;
+use super::legend::{Kind, KindId, Legend};
+use super::limits::Limit;
 use super::owner::Owner;
 use super::report::{
     LaneTimes, Report, StateTimes, Times, Traffic, UnmatchedStates, UnpairedSends,
@@ -12,19 +17,25 @@ use super::report::{
 use super::window::Window;
 use crate::analysis::table::Table;
 use crate::clog::WorldRank;
-use crate::name::Name;
+use crate::error::Result;
 use crate::slog::Bebits;
 
 /// Adds up the [`Item`]s of a trace.
+///
+/// It has room for 131,072 threads, 524,288 pairs of a thread and a kind of state, and 1,800,000
+/// pairs of a sending and a receiving thread. An item that needs more is left out. The report's
+/// extent is then [`Stopped`](Extent::Stopped), and [`check_limits`](Self::check_limits) says why.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
-    /// By lane and kind.
-    states: Table<u128, Visits>,
-    /// By the two lanes.
-    routes: Table<(u128, u128), Route>,
-    /// What all other items add to each lane's span.
-    others: Table<u128, (Lane, Span)>,
-    /// The states that have only a start or only an end.
+    spans: Lanes<Span>,
+    /// By the index of the lane and the kind.
+    states: Table<u64, Visits>,
+    /// By the indexes of the sender and the receiver.
+    routes: HashMap<u64, Volume>,
+    /// The first limit that left an item out.
+    reached: Option<Limit>,
+    /// The states that have only a start or only an end. The stream's limits bound this table and
+    /// the next.
     halves: BTreeMap<(Lane, KindId), Halves>,
     /// By sender and receiver.
     unpaired_sends: BTreeMap<(WorldRank, Option<WorldRank>), Volume>,
@@ -35,20 +46,16 @@ pub struct Profile {
 /// The states of one kind on one lane.
 #[derive(Clone, Copy, Debug)]
 struct Visits {
-    lane: Lane,
+    /// The index of the lane.
+    lane: u32,
     kind: KindId,
     times: Times,
-    span: Span,
 }
 
-/// The messages from one lane to another.
-#[derive(Clone, Copy, Debug)]
-struct Route {
-    from: Lane,
-    to: Lane,
-    volume: Volume,
-    sent: Span,
-    received: Span,
+/// Two indexes as one key, which hashes and compares in one step.
+#[inline]
+fn key(high: u32, low: u32) -> u64 {
+    u64::from(high) << u32::BITS | u64::from(low)
 }
 
 /// Counts, and the sums of the fields of the same names in [`Unmatched`]. A lane has one innermost state.
@@ -78,15 +85,15 @@ impl Volume {
     }
 }
 
+/// The first and the last time of a lane.
 #[derive(Clone, Copy, Debug)]
 struct Span {
+    lane: Lane,
     first: f64,
     last: f64,
 }
 
 impl Span {
-    const EMPTY: Self = Self { first: f64::INFINITY, last: f64::NEG_INFINITY };
-
     #[inline]
     fn cover(&mut self, first: f64, last: f64) {
         self.first = if first < self.first { first } else { self.first };
@@ -94,21 +101,31 @@ impl Span {
     }
 }
 
-/// The states of one name on one lane.
-#[derive(Default)]
-struct Calls {
-    times: Times,
-    /// How many there were of each piece, by [`Bebits`].
-    pieces: [u64; 4],
+/// [`Visits`] with their lane and kind looked up.
+struct Row<'a> {
+    kind: &'a Kind,
+    lane: Lane,
+    times: &'a Times,
 }
 
-impl Calls {
-    /// A call that began before the log or ends after it lacks its first piece or its last.
-    fn times(&self) -> Times {
-        let of = |piece: Bebits| self.pieces[piece as usize];
-        let interrupted = of(Bebits::Begin).max(of(Bebits::Final)).max(of(Bebits::Middle).min(1));
-        Times { count: of(Bebits::Whole) + interrupted, ..self.times }
+impl Row<'_> {
+    /// What the kinds of one state in a report have in common.
+    fn state(&self) -> (&[u8], Owner) {
+        (&self.kind.name, self.kind.owner)
     }
+}
+
+/// The total of the states of one name on one lane. A call that began before the log or ends after
+/// it lacks its first piece or its last.
+fn calls(rows: &[Row<'_>]) -> Times {
+    let (mut total, mut pieces) = (Times::default(), [0; 4]);
+    for row in rows {
+        total.add(*row.times);
+        pieces[row.kind.piece as usize] += row.times.count;
+    }
+    let of = |piece: Bebits| pieces[piece as usize];
+    let interrupted = of(Bebits::Begin).max(of(Bebits::Final)).max(of(Bebits::Middle).min(1));
+    Times { count: of(Bebits::Whole) + interrupted, ..total }
 }
 
 impl Profile {
@@ -120,28 +137,18 @@ impl Profile {
     /// Counts one item.
     #[inline]
     pub fn add(&mut self, item: &Item) {
-        let (lane, time) = match *item {
-            Item::State(ref it) => {
-                let Visits { times, span, .. } = self.visits(it.lane, it.kind);
-                times.add(Times { count: 1, inclusive: it.inclusive, exclusive: it.exclusive });
-                return span.cover(it.start, it.end);
+        let outcome = match *item {
+            Item::State(State { lane, kind, start, end, inclusive, exclusive, .. }) => {
+                self.add_state(lane, kind, [start, end], Times { count: 1, inclusive, exclusive })
             }
-            Item::Message(ref it) => {
-                let (from, to, volume) = (it.from, it.to, Volume::default());
-                let new = || Route { from, to, volume, sent: Span::EMPTY, received: Span::EMPTY };
-                let route = self.routes.entry((from.key(0), to.key(0)), new);
-                route.volume.count(it.size);
-                route.sent.cover(it.sent, it.sent);
-                return route.received.cover(it.received, it.received);
-            }
-            Item::Solo(ref it) => (it.lane, it.time),
-            Item::Bookkeeping(ref it) => (it.lane, it.time),
+            Item::Message(ref it) => self.add_message(it),
+            Item::Solo(ref it) => self.touch(it.lane, it.time),
+            Item::Bookkeeping(ref it) => self.touch(it.lane, it.time),
             Item::Unmatched(ref it) => {
-                self.add_unmatched(it);
-                (it.lane, it.time)
+                self.touch(it.lane, it.time).map(|()| self.add_unmatched(it))
             }
         };
-        self.cover(lane, time);
+        self.note(outcome);
     }
 
     /// Counts the part of an item that lies in `window`, which the trace must have been
@@ -150,42 +157,95 @@ impl Profile {
     /// A state counts if any of it is in the window, and a message if it is sent there.
     pub fn add_within(&mut self, item: &Item, window: Window) {
         let clamp = |time| window.clamp(time);
-        match *item {
+        let outcome = match *item {
             Item::State(State { lane, kind, start, end, inclusive, exclusive, .. }) => {
-                let Visits { times, span, .. } = self.visits(lane, kind);
                 // A piece of a call has the time of the interruption before it.
                 let count = u64::from(window.overlaps(start, end) || inclusive > 0.0);
-                times.add(Times { count, inclusive, exclusive });
-                span.cover(clamp(start), clamp(end));
+                let times = Times { count, inclusive, exclusive };
+                self.add_state(lane, kind, [start, end].map(clamp), times)
             }
             Item::Message(it) if window.contains(it.sent) => {
-                self.add(&Item::Message(Message { received: clamp(it.received), ..it }));
+                self.add_message(&Message { received: clamp(it.received), ..it })
             }
             Item::Message(it) => {
-                self.cover(it.from, clamp(it.sent));
-                self.cover(it.to, clamp(it.received));
+                self.touch(it.from, clamp(it.sent)).and(self.touch(it.to, clamp(it.received)))
             }
-            Item::Unmatched(ref it) => {
+            Item::Unmatched(ref it) => self.touch(it.lane, clamp(it.time)).map(|()| {
                 let is_open = matches!(it.what, UnmatchedKind::Start(_));
                 if window.overlaps(it.time, if is_open { f64::INFINITY } else { it.time }) {
                     self.add_unmatched(it);
                 }
-                self.cover(it.lane, clamp(it.time));
-            }
-            Item::Solo(ref it) => self.cover(it.lane, clamp(it.time)),
-            Item::Bookkeeping(ref it) => self.cover(it.lane, clamp(it.time)),
+            }),
+            Item::Solo(ref it) => self.touch(it.lane, clamp(it.time)),
+            Item::Bookkeeping(ref it) => self.touch(it.lane, clamp(it.time)),
+        };
+        self.note(outcome);
+    }
+
+    /// Checks that there was room for every item so far.
+    ///
+    /// # Errors
+    ///
+    /// The first [`Limit`](crate::ErrorKind::Limit) that left an item out.
+    pub fn check_limits(&self) -> Result<()> {
+        self.reached.map_or(Ok(()), |limit| Err(limit.into()))
+    }
+
+    #[inline]
+    fn note(&mut self, outcome: Result<(), Limit>) {
+        if let Err(limit) = outcome {
+            self.reached.get_or_insert(limit);
         }
     }
 
-    #[inline(always)]
-    fn visits(&mut self, lane: Lane, kind: KindId) -> &mut Visits {
-        let new = || Visits { lane, kind, times: Times::default(), span: Span::EMPTY };
-        self.states.entry(lane.key(kind.0 as i32), new)
+    #[inline]
+    fn add_state(
+        &mut self,
+        lane: Lane,
+        kind: KindId,
+        [start, end]: [f64; 2],
+        times: Times,
+    ) -> Result<(), Limit> {
+        let lane = self.cover(lane, start, end)?;
+        match self.states.find(key(lane, kind.0)) {
+            Some(index) => self.states[index].times.add(times),
+            None => {
+                Limit::Pairs.check(self.states.values().len())?;
+                self.states.insert(key(lane, kind.0), Visits { lane, kind, times });
+            }
+        }
+        Ok(())
     }
 
+    #[inline]
+    fn add_message(&mut self, it: &Message) -> Result<(), Limit> {
+        let from = self.cover(it.from, it.sent, it.sent)?;
+        let route = key(from, self.cover(it.to, it.received, it.received)?);
+        match self.routes.get_mut(&route) {
+            Some(volume) => volume.count(it.size),
+            None => self.new_route(route)?.count(it.size),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn new_route(&mut self, route: u64) -> Result<&mut Volume, Limit> {
+        Limit::Routes.check(self.routes.len())?;
+        Ok(self.routes.entry(route).or_default())
+    }
+
+    /// Widens the lane's span, and gives its index.
     #[inline(always)]
-    fn cover(&mut self, lane: Lane, time: f64) {
-        self.others.entry(lane.key(0), || (lane, Span::EMPTY)).1.cover(time, time);
+    fn cover(&mut self, lane: Lane, first: f64, last: f64) -> Result<u32, Limit> {
+        let index = self.spans.place(lane, move || Span { lane, first, last })?;
+        self.spans[index].cover(first, last);
+        Ok(index)
+    }
+
+    /// Takes note that the lane was running at `time`.
+    #[inline]
+    fn touch(&mut self, lane: Lane, time: f64) -> Result<(), Limit> {
+        self.cover(lane, time, time).map(drop)
     }
 
     #[cold]
@@ -210,7 +270,10 @@ impl Profile {
 
     /// The totals so far. `legend` is that of the trace that the items came from.
     pub fn report(&self, legend: &Legend) -> Report {
-        let (coverage, lanes) = (legend.coverage(), self.lanes(legend));
+        let (mut coverage, lanes) = (legend.coverage(), self.lanes(legend));
+        if self.reached.is_some() {
+            coverage.extent = Extent::Stopped;
+        }
         // The ranks of a partial log are not shown for the same time, so they cannot be compared.
         let worlds = coverage.is_whole().then(|| Worlds::of(&lanes));
         let imbalance_by_world = worlds.as_ref().map_or(vec![], |it| it.outside_mpi(&lanes));
@@ -244,69 +307,63 @@ impl Profile {
         by_name.into_values().collect()
     }
 
-    /// Every lane with its span, and with none of its time accounted for.
-    fn spans(&self) -> BTreeMap<Lane, LaneTimes> {
-        let states = self.states.values().iter().map(|it| (it.lane, it.span));
-        let routes = self.routes.values().iter();
-        let messages = routes.flat_map(|it| [(it.from, it.sent), (it.to, it.received)]);
-        let mut lanes = BTreeMap::new();
-        for (lane, span) in states.chain(messages).chain(self.others.values().iter().copied()) {
-            let it = lanes.entry(lane).or_insert(LaneTimes {
-                lane,
-                start: span.first,
-                end: span.last,
-                is_mpi_measured: false,
-                in_mpi: 0.0,
-                logging: 0.0,
-                unfinished: 0.0,
-                outside_mpi: 0.0,
-            });
-            (it.start, it.end) = (it.start.min(span.first), it.end.max(span.last));
-        }
-        lanes
-    }
-
     fn lanes(&self, legend: &Legend) -> Vec<LaneTimes> {
-        let (mut lanes, mut measured_worlds) = (self.spans(), BTreeSet::new());
+        let lanes = self.spans.values().iter().map(|&Span { lane, first, last }| LaneTimes {
+            lane,
+            start: first,
+            end: last,
+            is_mpi_measured: false,
+            in_mpi: 0.0,
+            logging: 0.0,
+            unfinished: 0.0,
+            outside_mpi: 0.0,
+        });
+        let (mut lanes, mut measured_worlds) = (lanes.collect::<Vec<_>>(), BTreeSet::new());
         let mut owner = |lane: Lane, kind| {
             let owner = legend.get(kind).map_or(Owner::Program, |it| it.owner);
             measured_worlds.extend((owner == Owner::Mpi).then_some(lane.process.world));
             owner
         };
         for &Visits { lane, kind, times, .. } in self.states.values() {
-            lanes.entry(lane).and_modify(|it| match owner(lane, kind) {
+            let it = &mut lanes[lane as usize];
+            match owner(it.lane, kind) {
                 Owner::Mpi => it.in_mpi += times.exclusive,
                 Owner::Logger => it.logging += times.exclusive,
                 Owner::Program => {}
-            });
-        }
-        for (&(lane, kind), halves) in &self.halves {
-            if owner(lane, kind) != Owner::Program {
-                lanes.entry(lane).and_modify(|it| {
-                    let last = halves.innermost_since.map_or(0.0, |since| it.end - since);
-                    it.unfinished += halves.exclusive + last.max(0.0);
-                });
             }
         }
-        let lanes = lanes.into_values().map(|it| LaneTimes {
-            is_mpi_measured: measured_worlds.contains(&it.lane.process.world),
-            outside_mpi: (it.end - it.start - it.in_mpi - it.logging - it.unfinished).max(0.0),
-            ..it
-        });
-        lanes.collect()
+        for (&(lane, kind), halves) in &self.halves {
+            if owner(lane, kind) != Owner::Program
+                && let Some(index) = self.spans.find(lane)
+            {
+                let it = &mut lanes[index as usize];
+                let last = halves.innermost_since.map_or(0.0, |since| it.end - since);
+                it.unfinished += halves.exclusive + last.max(0.0);
+            }
+        }
+        for it in &mut lanes {
+            it.is_mpi_measured = measured_worlds.contains(&it.lane.process.world);
+            it.outside_mpi = (it.end - it.start - it.in_mpi - it.logging - it.unfinished).max(0.0);
+        }
+        lanes.sort_unstable_by_key(|it| it.lane);
+        lanes
     }
 
     fn states(&self, legend: &Legend, worlds: Option<&Worlds>) -> Vec<StateTimes> {
-        let mut by_name = BTreeMap::<(&Name<32>, Owner), BTreeMap<Lane, Calls>>::new();
-        for &Visits { lane, kind, times, .. } in self.states.values() {
-            let Some(kind) = legend.get(kind).filter(|_| times.count > 0) else { continue };
-            let lanes = by_name.entry((&kind.name, kind.owner)).or_default();
-            let calls = lanes.entry(lane).or_default();
-            calls.times.add(times);
-            calls.pieces[kind.piece as usize] += times.count;
-        }
-        let states = by_name.into_iter().map(|((name, owner), lanes)| {
-            let lanes: Vec<_> = lanes.iter().map(|(&lane, calls)| (lane, calls.times())).collect();
+        let rows = self.states.values().iter().filter(|it| it.times.count > 0).filter_map(|it| {
+            Some(Row {
+                kind: legend.get(it.kind)?,
+                lane: self.spans[it.lane].lane,
+                times: &it.times,
+            })
+        });
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_by(|a, b| a.state().cmp(&b.state()).then(a.lane.cmp(&b.lane)));
+        let states = rows.chunk_by(|a, b| a.state() == b.state()).map(|rows| {
+            let Kind { ref name, owner, .. } = *rows[0].kind;
+            let by_lane = rows.chunk_by(|a, b| a.lane == b.lane);
+            let mut lanes: Vec<_> = by_lane.map(|rows| (rows[0].lane, calls(rows))).collect();
+            lanes.shrink_to_fit();
             let mut total = Times::default();
             lanes.iter().for_each(|&(_, times)| total.add(times));
             let inclusive = lanes.iter().map(|&(lane, times)| (lane, times.inclusive));
@@ -320,15 +377,24 @@ impl Profile {
     }
 
     fn traffic(&self) -> Vec<Traffic> {
-        let mut traffic = BTreeMap::new();
-        for Route { from, to, volume, .. } in self.routes.values() {
-            let (from, to) = (from.process, to.process);
-            let none = Traffic { from, to, messages: 0, bytes: 0, without_size: 0 };
-            let total = traffic.entry((from, to)).or_insert(none);
-            total.messages += volume.messages;
-            total.bytes += volume.bytes;
-            total.without_size += volume.without_size;
-        }
-        traffic.into_values().collect()
+        let process = |index: u64| self.spans[index as u32].lane.process;
+        let traffic =
+            self.routes.iter().map(|(&route, &Volume { messages, bytes, without_size })| {
+                let (from, to) = (process(route >> u32::BITS), process(route));
+                Traffic { from, to, messages, bytes, without_size }
+            });
+        let mut traffic: Vec<_> = traffic.collect();
+        traffic.sort_unstable_by_key(|it| (it.from, it.to));
+        // The threads of a rank add up.
+        traffic.dedup_by(|next, total| {
+            let is_same = (next.from, next.to) == (total.from, total.to);
+            if is_same {
+                total.messages += next.messages;
+                total.bytes += next.bytes;
+                total.without_size += next.without_size;
+            }
+            is_same
+        });
+        traffic
     }
 }

@@ -13,6 +13,9 @@ use crate::name::Name;
 /// The most states that one lane can have open. Each that does not nest is put in place among them.
 const MAX_DEPTH: usize = 1 << 16;
 
+/// The most bytes of values that the waiting and the open states can have between them.
+const MAX_VALUE_BYTES: usize = 64 << 20;
+
 struct Whole {
     start: f64,
     end: f64,
@@ -34,13 +37,25 @@ pub(super) struct Sweep {
     /// The ends of each lane's open states. The last is the next to come.
     ends: Vec<VecDeque<(f64, Opened)>>,
     interrupted: Interrupted,
+    /// The bytes of the values of the states that wait or are open.
+    value_bytes: usize,
     pub(super) done: VecDeque<Item>,
 }
 
 impl Sweep {
     pub(super) fn new() -> Self {
         let (waiting, order, later, ends, interrupted, done) = Default::default();
-        Self { waiting, order, later, carried: 0, open: OpenStates::new(), ends, interrupted, done }
+        Self {
+            waiting,
+            order,
+            later,
+            carried: 0,
+            open: OpenStates::new(),
+            ends,
+            interrupted,
+            value_bytes: 0,
+            done,
+        }
     }
 
     #[inline]
@@ -54,6 +69,10 @@ impl Sweep {
     ) -> Result<()> {
         let pair = self.open.pair(lane, kind.0 as i32)?;
         let (start, end) = if a <= b { (a, b) } else { (b, a) };
+        self.value_bytes += data.len();
+        if self.value_bytes > MAX_VALUE_BYTES {
+            return Err(ErrorKind::limit(MAX_VALUE_BYTES, "bytes of values in open states").into());
+        }
         self.waiting.push(Whole { start, end, pair, kind, piece, data });
         if self.waiting.len() == MAX_OPEN / 4 {
             // One frame or node this large is all that there is to sort by.
@@ -82,7 +101,7 @@ impl Sweep {
                 self.ends.resize_with(lane + 1, VecDeque::new);
             }
             let ends = &mut self.ends[lane];
-            close_until(start, ends, &mut self.open, &mut self.done);
+            self.value_bytes -= close_until(start, ends, &mut self.open, &mut self.done);
             let opened = self.open.open(pair, kind, start)?;
             std::mem::swap(self.open.data(opened), &mut whole.data);
             if (piece.is_some() || self.interrupted.is_following())
@@ -129,21 +148,26 @@ impl Sweep {
         self.carried = 0;
         self.advance(f64::INFINITY)?;
         for ends in &mut self.ends {
-            close_until(f64::INFINITY, ends, &mut self.open, &mut self.done);
+            self.value_bytes -= close_until(f64::INFINITY, ends, &mut self.open, &mut self.done);
         }
         Ok(())
     }
 }
 
+/// Closes the states that have ended by `time`, and gives the bytes of their values.
 #[inline]
 fn close_until(
     time: f64,
     ends: &mut VecDeque<(f64, Opened)>,
     open: &mut OpenStates,
     done: &mut VecDeque<Item>,
-) {
+) -> usize {
+    let mut value_bytes = 0;
     while let Some(&(end, opened)) = ends.back().filter(|(end, _)| *end <= time) {
         ends.pop_back();
-        done.push_back(Item::State(open.close(opened, end, None)));
+        let state = open.close(opened, end, None);
+        value_bytes += state.data.len();
+        done.push_back(Item::State(state));
     }
+    value_bytes
 }

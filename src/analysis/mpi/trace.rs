@@ -19,8 +19,8 @@ use crate::stream::opaque_debug;
 /// A CLOG file is read twice, first for its definitions, so its source must seek. An end closes the
 /// innermost open state of its kind. Messages pair by communicator, ranks and tag, the oldest first.
 ///
-/// Errors of the reader are passed on. The stream ends with an [`Limit`](crate::ErrorKind::Limit) if more than
-/// 524,288 states are open, or as many messages are unmatched. Once it has ended,
+/// Errors of the reader are passed on. The stream ends with a [`Limit`](crate::ErrorKind::Limit) if more than
+/// 524,288 states are open, as many messages are unmatched, or another table is full. Once it has ended,
 /// [`Legend::coverage`] says whether anything was lost.
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct MpiTrace<R> {

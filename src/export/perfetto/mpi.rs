@@ -16,6 +16,9 @@ use crate::values::Value;
 /// Perfetto's times are signed 64-bit nanoseconds, which reach a little further than this.
 const MAX_SECONDS: f64 = 9e9;
 
+/// The most names of arguments. The limit on kinds keeps the names of events below this.
+const MAX_NAMES: usize = 1 << 19;
+
 pub(super) fn write(log: &mut Log<'_>, sink: &mut Sink<'_>) -> Result<()> {
     // Adding 0.0 turns a shift of -0.0 into 0.0.
     let shift = (-earliest(log)?).ceil().max(0.0) + 0.0;
@@ -105,6 +108,9 @@ impl<'s, 'a> Writer<'s, 'a> {
     fn intern(&mut self, table: usize, name: &str) -> Result<u64> {
         if let Some(&iid) = self.interned[table].get(name) {
             return Ok(iid);
+        }
+        if self.interned[table].len() == MAX_NAMES {
+            return Err(ErrorKind::limit(MAX_NAMES, "names of arguments").into());
         }
         let iid = self.interned[table].len() as u64 + 1;
         self.interned[table].insert(name.to_owned(), iid);

@@ -4,16 +4,21 @@
 //! first. States come inner first and need not nest. So a lane has as many tracks as it takes, all
 //! with one name, which Perfetto then shows as one.
 
-use foldhash::HashMap;
-
 use super::proto::{self, SEQUENCE};
 use super::sink::Sink;
 use crate::analysis::mpi::Lane;
+use crate::analysis::mpi::lanes::Lanes;
 use crate::error::Result;
 
 /// How many tracks of a lane, and how many slices of a track, are kept in mind.
 const MAX_TRACKS: usize = 32;
 const MAX_SLICES: usize = 64;
+
+/// Once this many tracks are kept in mind, the smaller numbers below apply to new ones.
+/// To forget costs more tracks in the output, and never a slice.
+const MANY_TRACKS: usize = 1 << 15;
+const FEW_TRACKS: usize = 4;
+const FEW_SLICES: usize = 8;
 
 /// The track above all others.
 const ROOT: u64 = 1;
@@ -22,6 +27,7 @@ struct Track {
     uuid: u64,
     /// The starts and ends of the outermost slices so far, in order. An entry may stand for several.
     slices: Vec<[u64; 2]>,
+    most_slices: usize,
 }
 
 impl Track {
@@ -36,9 +42,9 @@ impl Track {
             return false;
         }
         self.slices.truncate(before.len());
-        if self.slices.len() == MAX_SLICES {
+        if self.slices.len() == self.most_slices {
             // Of the oldest, the first few are kept apart: a long state is likely to begin among them.
-            let merged = MAX_SLICES / 4..MAX_SLICES * 3 / 4;
+            let merged = self.most_slices / 4..self.most_slices * 3 / 4;
             self.slices[merged.start - 1][1] = self.slices[merged.end - 1][1];
             self.slices.drain(merged);
         }
@@ -49,16 +55,18 @@ impl Track {
 
 #[derive(Default)]
 pub(super) struct Tracks {
-    lanes: HashMap<Lane, Vec<Track>>,
+    lanes: Lanes<Vec<Track>>,
+    /// How many tracks have been written, and how many are kept in mind.
     count: u64,
+    kept: usize,
 }
 
 impl Tracks {
     /// The lane's track for an instant, which fits on any.
     #[inline]
     pub(super) fn first(&mut self, lane: Lane, sink: &mut Sink<'_>) -> Result<u64> {
-        match self.lanes.get(&lane) {
-            Some(tracks) => Ok(tracks[0].uuid),
+        match self.lanes.find(lane) {
+            Some(index) => Ok(self.lanes[index][0].uuid),
             None => self.add(lane, vec![], sink),
         }
     }
@@ -71,8 +79,8 @@ impl Tracks {
         slice: [u64; 2],
         sink: &mut Sink<'_>,
     ) -> Result<u64> {
-        let mut tracks = self.lanes.get_mut(&lane).into_iter().flatten();
-        match tracks.find_map(|track| track.take(slice).then_some(track.uuid)) {
+        let fit = |track: &mut Track| track.take(slice).then_some(track.uuid);
+        match self.lanes.find(lane).and_then(|index| self.lanes[index].iter_mut().find_map(fit)) {
             Some(uuid) => Ok(uuid),
             None => self.add(lane, vec![slice], sink),
         }
@@ -116,11 +124,19 @@ impl Tracks {
             sibling_order_rank,
             child_ordering: None,
         })?;
-        let tracks = self.lanes.entry(lane).or_default();
-        if tracks.len() == MAX_TRACKS {
+        let index = self.lanes.place(lane, || Vec::with_capacity(1))?;
+        let tracks = &mut self.lanes[index];
+        let (most_tracks, most_slices) = if self.kept < MANY_TRACKS {
+            (MAX_TRACKS, MAX_SLICES)
+        } else {
+            (FEW_TRACKS, FEW_SLICES)
+        };
+        if tracks.len() >= most_tracks {
             tracks.remove(1);
+        } else {
+            self.kept += 1;
         }
-        tracks.push(Track { uuid, slices });
+        tracks.push(Track { uuid, slices, most_slices });
         Ok(uuid)
     }
 }
@@ -131,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_track_takes_what_nests_or_follows_and_nothing_else() {
-        let mut track = Track { uuid: 0, slices: vec![] };
+        let mut track = Track { uuid: 0, slices: vec![], most_slices: MAX_SLICES };
         let slices = [[2, 3], [3, 5], [3, 6], [4, 7], [1, 4], [1, 5], [5, 5], [5, 9], [6, 8]];
         let taken = [true, true, false, false, false, true, true, true, false];
         assert_eq!(slices.map(|slice| track.take(slice)), taken);

@@ -19,6 +19,14 @@ pub(super) struct Claim {
     pub(super) is_inferred: bool,
 }
 
+/// The figures of a [`Charge`].
+#[derive(Clone, Copy, Debug, Default)]
+struct Total {
+    count: u64,
+    time: f64,
+    inferred: f64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Ledger {
     pub(super) window: Window,
@@ -26,7 +34,7 @@ pub(super) struct Ledger {
     /// The number of calls examined, and their time.
     calls: u64,
     time: f64,
-    charges: HashMap<(WorldRank, WorldRank, DelayKind), Charge>,
+    charges: HashMap<(WorldRank, WorldRank, DelayKind), Total>,
     uncharged: BTreeMap<Doubt, Uncharged>,
     worst: Vec<Delay>,
     most_worst: usize,
@@ -82,8 +90,7 @@ impl Ledger {
 
     fn charge(&mut self, delay: Delay) {
         let (Delay { cause, kind, time, .. }, waiter) = (delay, delay.waiter.process);
-        let none = Charge { cause, waiter, kind, count: 0, time: 0.0, inferred: 0.0 };
-        let charge = self.charges.entry((cause, waiter, kind)).or_insert(none);
+        let charge = self.charges.entry((cause, waiter, kind)).or_default();
         charge.count += 1;
         charge.time += time;
         charge.inferred += if delay.is_inferred { time } else { 0.0 };
@@ -122,8 +129,12 @@ impl Ledger {
 
     pub(super) fn report(mut self) -> BlameReport {
         self.keep_worst();
-        let mut charges: Vec<_> = self.charges.into_values().collect();
-        charges.sort_by_key(|it| (it.cause, it.waiter, it.kind));
+        let charges = self.charges.into_iter().map(|((cause, waiter, kind), total)| {
+            let Total { count, time, inferred } = total;
+            Charge { cause, waiter, kind, count, time, inferred }
+        });
+        let mut charges: Vec<_> = charges.collect();
+        charges.sort_unstable_by_key(|it| (it.cause, it.waiter, it.kind));
         let causes = charges.chunk_by(|a, b| a.cause == b.cause).map(|charges| Cause {
             rank: charges[0].cause,
             time: charges.iter().map(|it| it.time).sum(),

@@ -14,10 +14,10 @@ pub use self::report::{BlameReport, Cause, Charge, Delay, DelayKind, Doubt, Unch
 use self::transfers::{End, Transfers};
 use super::coverage::Extent;
 use super::item::{Item, Lane, Message, State, Unmatched, UnmatchedKind};
+use super::lanes::Lanes;
 use super::legend::{KindId, Legend};
-use super::limits::{MAX_BLAMED_LANES, MAX_WORST, too_large};
-use crate::analysis::table::Table;
-use crate::error::{ErrorKind, Result};
+use super::limits::{Limit, MAX_WORST, too_large};
+use crate::error::Result;
 use crate::slog::Bebits;
 
 /// Finds late senders, late receivers and waits in collectives among the [`Item`]s of a trace.
@@ -47,8 +47,8 @@ use crate::slog::Bebits;
 pub struct Blame {
     /// By the number of the kind.
     roles: Vec<Role>,
-    lanes: Table<u128, Progress>,
-    has_too_many_lanes: bool,
+    lanes: Lanes<Progress>,
+    reached: Option<Limit>,
     transfers: Transfers,
     collectives: Collectives,
     ledger: Ledger,
@@ -68,7 +68,7 @@ impl Blame {
     pub fn new(worst: usize) -> Self {
         let (roles, lanes, transfers, collectives) = Default::default();
         let ledger = Ledger::new(worst.min(MAX_WORST));
-        Self { roles, lanes, has_too_many_lanes: false, transfers, collectives, ledger }
+        Self { roles, lanes, reached: None, transfers, collectives, ledger }
     }
 
     /// Takes the next item. `legend` is that of the trace, which must give all its items in order.
@@ -87,10 +87,10 @@ impl Blame {
     ///
     /// # Errors
     ///
-    /// If the log has more than 262,144 threads, or a sum of its times is too large for an `f64`.
+    /// If the log has more than 131,072 threads, or a sum of its times is too large for an `f64`.
     pub fn finish(mut self, legend: &Legend) -> Result<BlameReport> {
-        if self.has_too_many_lanes {
-            return Err(ErrorKind::limit(MAX_BLAMED_LANES, "threads").into());
+        if let Some(limit) = self.reached {
+            return Err(limit.into());
         }
         let (coverage, ledger) = (legend.coverage(), &mut self.ledger);
         let is_cut = coverage.extent == Extent::Cut;
@@ -109,13 +109,11 @@ impl Blame {
 
     /// A small number for the lane, unless there are too many.
     fn index(&mut self, lane: Lane) -> Option<u32> {
-        self.lanes.find(lane.key(0)).or_else(|| {
-            self.has_too_many_lanes |= self.lanes.values().len() == MAX_BLAMED_LANES;
-            (!self.has_too_many_lanes).then(|| {
-                self.collectives.meet(lane.process);
-                self.lanes.insert(lane.key(0), Progress::default())
-            })
-        })
+        let index = self.lanes.place(lane, || {
+            self.collectives.meet(lane.process);
+            Progress::default()
+        });
+        index.map_err(|limit| self.reached = Some(limit)).ok()
     }
 
     fn role(&mut self, kind: KindId, legend: &Legend) -> Role {

@@ -8,8 +8,9 @@ pub(super) fn is_sparse(length: usize, capacity: usize) -> bool {
 }
 
 pub(super) fn pop_oldest<T>(queue: &mut VecDeque<T>) -> Option<T> {
-    if is_sparse(queue.len(), queue.capacity()) {
+    let oldest = queue.pop_front();
+    if queue.is_empty() || is_sparse(queue.len(), queue.capacity()) {
         queue.shrink_to(2 * queue.len());
     }
-    queue.pop_front()
+    oldest
 }
