@@ -28,6 +28,11 @@ impl Corrections {
         Self { ids, sides: sides.collect(), ..Self::default() }
     }
 
+    /// What is added to each time, until the next clock correction.
+    pub(super) fn shift(&self) -> f64 {
+        self.shift
+    }
+
     #[inline(always)]
     fn merged(&self, icomm: i32) -> i32 {
         self.ids.get(icomm as usize).copied().unwrap_or(icomm)

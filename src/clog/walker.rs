@@ -23,6 +23,28 @@ const LONGEST_EVENT: usize = 64;
 /// No record is longer: a head takes at most 32 bytes, and the size of a body fits in one byte.
 const LONGEST_RECORD: u64 = 32 + u8::MAX as u64;
 
+/// Runs `$then` with the event at the start of `$window` and its length, if a sound one is there.
+/// Each layout gets a parser of its own, in which the sizes are constants.
+macro_rules! with_event {
+    ($walker:ident, $window:ident, $order:ty, |$record:ident, $length:ident| $then:block) => {
+        with_event!($walker, $window, $order, [Clog2, Clog1, EarlyClog2], $record, $length, $then)
+    };
+    ($walker:ident, $window:ident, $order:ty, [$($layout:ident),*], $record:ident, $length:ident, $then:block) => {
+        match $walker.blocks.layout {
+            $(Layout::$layout => {
+                if let Ok((body, head)) = grammar::head::<$order>(Layout::$layout, $window)
+                    && head.time.is_finite()
+                    && let Ok((rest, kind)) = grammar::event_body::<$order>(Layout::$layout, &head, body)
+                {
+                    let $record = record($walker.input.offset(), &head, kind);
+                    let $length = LONGEST_EVENT - rest.len();
+                    $then
+                }
+            })*
+        }
+    };
+}
+
 /// The state of a [`ClogReader`](crate::ClogReader). The source comes last and may be unsized, so
 /// that the walk is compiled once, for `dyn Seekable`.
 pub(crate) struct Walker<S: ?Sized> {
@@ -43,6 +65,8 @@ pub(crate) struct Walker<S: ?Sized> {
     pub(super) end: u64,
     /// A bit for each [`RecordType`] that is to be skipped.
     unwanted: u16,
+    /// A record whose time is before this is not skipped, whatever its type.
+    keeps_before: f64,
     corrections: Option<Corrections>,
     ranks: Ranks,
     pub(super) table: Vec<Communicator>,
@@ -62,6 +86,7 @@ impl<S> Walker<S> {
             has_ended: false,
             end: u64::MAX,
             unwanted: 0,
+            keeps_before: f64::NEG_INFINITY,
             corrections: None,
             ranks: Ranks::default(),
             table: vec![],
@@ -113,9 +138,15 @@ impl Walker<dyn Seekable + '_> {
         self.unwanted = types.iter().fold(u16::MAX, |mask, &it| mask & !(1 << it as u16));
     }
 
-    /// Undoes [`keep_only`](Self::keep_only).
+    /// Keeps the records before `time` as well as those of the wanted types.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn keep_before(&mut self, time: f64) {
+        self.keeps_before = time;
+    }
+
+    /// Skips no more records.
     pub(crate) fn keep_all(&mut self) {
-        self.unwanted = 0;
+        (self.unwanted, self.keeps_before) = (0, f64::NEG_INFINITY);
     }
 
     pub(super) fn start_at(&mut self, block: u64) {
@@ -130,30 +161,44 @@ impl Walker<dyn Seekable + '_> {
     }
 
     /// The next record. An event that lies whole in the buffer is parsed inline, in the caller's
-    /// loop, and anything else goes through `find`.
+    /// loop, and anything else goes through `find_event`.
     #[inline(always)]
     pub(crate) fn next(&mut self) -> Option<Result<Record>> {
-        macro_rules! event {
-            ($window:expr, $order:ty, $layout:expr) => {
-                if let Ok((body, head)) = grammar::head::<$order>($layout, $window)
-                    && head.time.is_finite()
-                    && let Ok((rest, kind)) = grammar::event_body::<$order>($layout, &head, body)
-                {
-                    let record = record(self.input.offset(), &head, kind);
-                    self.input.consume(LONGEST_EVENT - rest.len());
-                    return Some(Ok(record));
-                }
-            };
-        }
         if let Some(window) = self.input.chunk::<LONGEST_EVENT>(self.fence) {
-            match self.blocks.layout {
-                Layout::Clog2 => event!(window, BigEndian, Layout::Clog2),
-                Layout::Clog1 => event!(window, BigEndian, Layout::Clog1),
-                Layout::EarlyClog2 => event!(window, BigEndian, Layout::EarlyClog2),
-            }
+            with_event!(self, window, BigEndian, |record, length| {
+                self.input.consume(length);
+                return Some(Ok(record));
+            });
+        }
+        match self.blocks.is_big_endian {
+            true => self.find_event::<BigEndian>(),
+            false => self.find_event::<LittleEndian>(),
+        }
+        self.found.take()
+    }
+
+    /// Finds the next item, and quickly if it is an event that only needs its bytes swapped or its
+    /// time and ids corrected.
+    #[inline(never)]
+    fn find_event<O: ByteOrder>(&mut self) {
+        if self.unwanted == 0
+            && (self.corrections.is_some() || !self.blocks.is_big_endian)
+            && let Some(window) =
+                self.input.held_before(self.block_end).first_chunk::<LONGEST_EVENT>()
+        {
+            with_event!(self, window, O, |record, length| {
+                let mut record = record;
+                if let Some(corrections) = &self.corrections {
+                    corrections.apply(&mut record);
+                }
+                if record.time.is_finite() {
+                    self.input.consume(length);
+                    self.found = Some(Ok(record));
+                    return;
+                }
+            });
         }
         self.find();
-        self.found.take()
     }
 
     /// The slow path, for any record, block end or error. It leaves the item in `found`, because a
@@ -173,17 +218,29 @@ impl Walker<dyn Seekable + '_> {
         self.fence = self.input.fence(if is_plain { self.block_end } else { 0 });
     }
 
-    fn skips(&self, record_type: RecordType) -> bool {
-        self.unwanted & 1 << record_type as u16 != 0
+    fn skips(&self, record_type: RecordType, time: f64) -> bool {
+        let is_early = time < self.keeps_before;
+        self.unwanted & 1 << record_type as u16 != 0 && !is_early
     }
 
     /// Steps over the unwanted records in the buffer, but for those that later ones depend on.
     fn skip_unwanted<O: ByteOrder>(&mut self) {
-        let (layout, bytes) = (self.blocks.layout, self.input.held_before(self.block_end));
-        let mut rest = bytes;
+        match self.blocks.layout {
+            _ if self.unwanted == 0 => {}
+            Layout::Clog1 => self.skip_in::<O>(Layout::Clog1),
+            Layout::EarlyClog2 => self.skip_in::<O>(Layout::EarlyClog2),
+            Layout::Clog2 => self.skip_in::<O>(Layout::Clog2),
+        }
+    }
+
+    /// The loop of `skip_unwanted`, which is inlined so that the layout is a constant.
+    #[inline(always)]
+    fn skip_in<O: ByteOrder>(&mut self, layout: Layout) {
+        let bytes = self.input.held_before(self.block_end);
+        let (shift, mut rest) = (self.corrections.as_ref().map_or(0.0, Corrections::shift), bytes);
         while let Ok((body, head)) = grammar::head::<O>(layout, rest)
             && let Slot::Body(record_type, size) = layout.slot(&head)
-            && self.skips(record_type)
+            && self.skips(record_type, head.time + shift)
             && !matches!(record_type, RecordType::Comm | RecordType::TimeShift)
             && let Some(after) = body.get(size.into()..)
         {
@@ -223,11 +280,14 @@ impl Walker<dyn Seekable + '_> {
         if let Some(corrections) = &mut self.corrections {
             corrections.learn(&mut record.kind);
             corrections.apply(&mut record);
+            if !record.time.is_finite() {
+                return Err(self.input.error_at(offset, ErrorKind::bad_time(record.time)));
+            }
         }
         if let RecordKind::Comm(comm) = &record.kind {
             self.ranks.learn(&record, comm).map_err(|kind| self.input.error_at(offset, kind))?;
         }
-        Ok((!self.skips(record_type)).then_some(record))
+        Ok((!self.skips(record_type, record.time)).then_some(record))
     }
 
     /// Parses within the block. A failure ends the block, or the stream if the input has ended.

@@ -59,7 +59,11 @@ impl Drawable {
     /// The earliest time of its vertices or parts.
     #[inline]
     pub fn start(&self) -> f64 {
-        self.times().fold(f64::INFINITY, f64::min)
+        match self.shape {
+            Shape::One(only) => only.time,
+            Shape::Two([from, to]) => from.time.min(to.time),
+            _ => self.times().fold(f64::INFINITY, f64::min),
+        }
     }
 
     /// The latest time of its vertices or parts.

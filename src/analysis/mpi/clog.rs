@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::coverage::Extent;
+use super::earliest::Earliest;
 use super::item::{Bookkeeping, Item, Lane, Solo, Unmatched, UnmatchedKind};
 use super::lanes::Lanes;
 use super::legend::{KindId, Legend};
@@ -52,12 +53,16 @@ pub(super) struct Pairing {
 }
 
 impl Pairing {
-    pub(super) fn new(records: &mut Records<'_>, legend: &mut Legend) -> Result<Self> {
+    pub(super) fn new(
+        records: &mut Records<'_>,
+        legend: &mut Legend,
+        earliest: &mut Earliest,
+    ) -> Result<Self> {
         records
             .input
             .require_seek("pairing the events of a CLOG file, whose definitions can come last,")?;
         records.rewind();
-        let roles = Roles::scan(records)?;
+        let roles = Roles::scan(records, earliest)?;
         legend.coverage.lacks_ranks = records
             .preamble
             .as_ref()

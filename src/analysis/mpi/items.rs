@@ -2,6 +2,7 @@
 
 use super::clog::Pairing;
 use super::coverage::Extent;
+use super::earliest::Earliest;
 use super::item::{Item, Unmatched};
 use super::legend::Legend;
 use super::log::Log;
@@ -34,9 +35,14 @@ enum Stage {
 impl Items {
     /// Starts at the first record of `log`, wherever that stands.
     pub(crate) fn new(log: &mut Log<'_>) -> Result<Self> {
+        Self::noting(log, &mut Earliest::default())
+    }
+
+    /// As [`new`](Self::new). CLOG is scanned first, and then `earliest` is told of its times.
+    pub(crate) fn noting(log: &mut Log<'_>, earliest: &mut Earliest) -> Result<Self> {
         let mut legend = Legend::default();
         let stage = match log {
-            Log::Clog(records) => Stage::Clog(Pairing::new(records, &mut legend)?.into()),
+            Log::Clog(records) => Stage::Clog(Pairing::new(records, &mut legend, earliest)?.into()),
             Log::Slog1(file, _) => Stage::Slog1(Slog1::new(file).into()),
             Log::Slog2(file, _) => Stage::Slog2(Slog2::new(file, &mut legend).into()),
         };

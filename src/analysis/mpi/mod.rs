@@ -24,6 +24,7 @@ mod clog;
 mod communicators;
 mod coverage;
 mod describe;
+pub(crate) mod earliest;
 mod imbalance;
 mod item;
 pub(crate) mod items;

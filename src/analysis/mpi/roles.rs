@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::earliest::Earliest;
 use super::known;
 use super::legend::{Kind, KindId, Legend};
 use super::owner::Owner;
@@ -44,8 +45,12 @@ pub(super) struct Roles {
 }
 
 impl Roles {
-    /// Reads the whole file for its definitions, which often come after their use.
-    pub(super) fn scan(records: &mut Walker<dyn Seekable + '_>) -> Result<Self> {
+    /// Reads the whole file for its definitions, which often come after their use. The same
+    /// pass finds the `earliest` time.
+    pub(super) fn scan(
+        records: &mut Walker<dyn Seekable + '_>,
+        earliest: &mut Earliest,
+    ) -> Result<Self> {
         let lacks_known = records.is_per_rank();
         let version = records.preamble.as_ref().map(|it| it.version);
         let mut roles = Self {
@@ -59,9 +64,12 @@ impl Roles {
                 .is_none_or(|it| it.known_solo_event_id_count != Some(0)),
         };
         records.keep_only(&[RecordType::StateDef, RecordType::EventDef]);
+        records.keep_before(earliest.time());
         while let Some(record) = records.next() {
             // The second pass reports the damage, which may have cost definitions.
             let Ok(record) = record.inspect_err(|_| roles.lacks_known = true) else { continue };
+            earliest.note(record.time);
+            records.keep_before(earliest.time());
             let world = records.world_rank(record.icomm, record.rank).map_or(0, |it| it.world);
             roles.define(
                 world,

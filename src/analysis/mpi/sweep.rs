@@ -155,7 +155,7 @@ impl Sweep {
 }
 
 /// Closes the states that have ended by `time`, and gives the bytes of their values.
-#[inline]
+#[inline(always)]
 fn close_until(
     time: f64,
     ends: &mut VecDeque<(f64, Opened)>,

@@ -4,7 +4,7 @@ use byteorder::ByteOrder;
 use nom::Parser;
 use nom::combinator::cond;
 
-use super::head::{Head, Layout};
+use super::head::{Head, Layout, RAW};
 use super::raw::raw;
 use crate::clog::body::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, SrcLoc, StateDef, Uuid};
 use crate::clog::record::{RecordKind, RecordType};
@@ -20,7 +20,6 @@ pub(in crate::clog) fn event_body<'a, O: ByteOrder>(
     head: &Head,
     input: &'a [u8],
 ) -> Parsed<'a, RecordKind> {
-    const RAW: (i32, i32) = (1, 7);
     const BARE: i32 = 5;
     const CARGO: i32 = 6;
     const MSG: i32 = 7;

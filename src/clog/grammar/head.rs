@@ -39,6 +39,9 @@ pub(in crate::clog) struct Head {
 
 pub(in crate::clog) const WORD_BYTES: usize = 8;
 
+/// The type code and the length of CLOG-1's raw event.
+pub(super) const RAW: (i32, i32) = (1, 7);
+
 impl Layout {
     #[inline(always)]
     pub(in crate::clog) fn head_bytes(self) -> usize {
@@ -70,6 +73,8 @@ impl Layout {
         let at = |table: &[Slot], index: i32| table.get(index as usize).copied().unwrap_or(Unknown);
         let has_length = |body: u8| head.words as usize == (24 + usize::from(body)) / WORD_BYTES;
         match self {
+            // Nearly every record is raw, and a walk that can assume so need not wait for the table.
+            Self::Clog1 if (head.code, head.words) == RAW => Body(Raw, 32),
             Self::Clog1 => match at(&CLOG1, head.code.wrapping_add(2)) {
                 Body(_, size) if !has_length(size) => Unknown,
                 EndLog | EndBlock if !has_length(0) => Unknown,

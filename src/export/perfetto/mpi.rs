@@ -7,6 +7,7 @@ use super::proto::{self, SEQUENCE};
 use super::sink::Sink;
 use super::tracks::Tracks;
 use super::wire::Wire;
+use crate::analysis::mpi::earliest::Earliest;
 use crate::analysis::mpi::items::Items;
 use crate::analysis::mpi::log::Log;
 use crate::analysis::mpi::{Item, Kind, KindId, Lane, Legend, Message, Unmatched, UnmatchedKind};
@@ -20,53 +21,50 @@ const MAX_SECONDS: f64 = 9e9;
 const MAX_NAMES: usize = 1 << 19;
 
 pub(super) fn write(log: &mut Log<'_>, sink: &mut Sink<'_>) -> Result<()> {
+    let mut earliest = Earliest::default();
+    prepare(log, &mut earliest)?;
+    let mut items = Items::noting(log, &mut earliest)?;
     // Adding 0.0 turns a shift of -0.0 into 0.0.
-    let shift = (-earliest(log)?).ceil().max(0.0) + 0.0;
-    let mut items = Items::new(log)?;
+    let shift = (-earliest.time()).ceil() + 0.0;
     sink.start_interning()?;
     sink.exported.time_shift = shift;
     let mut writer = Writer::new(sink, shift)?;
     while let Some(item) = items.next(log) {
         match item {
-            Ok(item) => writer.item(&item, &items.legend)?,
+            Ok(ref item) => writer.item(item, &items.legend)?,
             Err(error) => writer.sink.report(error)?,
         }
     }
     Ok(())
 }
 
-/// Reads the whole file for its earliest time, or 0. The second pass reports any damage.
-fn earliest(log: &mut Log<'_>) -> Result<f64> {
-    fn least<T>(mut next: impl FnMut() -> Option<Result<T>>, time: impl Fn(&T) -> f64) -> f64 {
-        let mut least = 0.0;
-        while let Some(item) = next() {
-            // A lone absurd time is damage, and must not push all the others out of range.
-            if let Ok(item) = item
-                && time(&item) < least
-                && time(&item) > -MAX_SECONDS / 2.0
-            {
-                least = time(&item);
-            }
-        }
-        least
-    }
-    Ok(match log {
+/// Reads a SLOG file for its earliest time. The second pass reports any damage. CLOG needs no pass
+/// of its own for that, since it is scanned for its definitions.
+fn prepare(log: &mut Log<'_>, earliest: &mut Earliest) -> Result<()> {
+    match log {
         Log::Clog(records) => {
             records
                 .input
                 .require_seek("exporting a CLOG file, whose definitions can come last,")?;
-            records.rewind();
-            least(|| records.next(), |record| record.time)
         }
         Log::Slog1(file, input) => {
             file.rewind();
-            least(|| file.next(input), |record| record.start + record.duration.min(0.0))
+            while let Some(record) = &file.next(input) {
+                if let Ok(it) = record {
+                    earliest.note(it.start + it.duration.min(0.0));
+                }
+            }
         }
         Log::Slog2(file, input) => {
             file.restart();
-            least(|| file.next_drawable(input), crate::slog2::Drawable::start)
+            while let Some(drawable) = &file.next_drawable(input) {
+                if let Ok(it) = drawable {
+                    earliest.note(it.start());
+                }
+            }
         }
-    })
+    }
+    Ok(())
 }
 
 /// The interned names of a kind and of its arguments.

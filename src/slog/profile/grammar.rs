@@ -104,6 +104,12 @@ fn number<'a, T>(
     check: impl Fn(u32) -> Option<T>,
 ) -> Parsed<'a, T> {
     let (rest, cell) = cells.next(field, input)?;
+    // Every number of a line but its type is nearly always one digit.
+    if let (1, [digit @ b'0'..=b'9', ..]) = (cell.len, cell.from)
+        && let Some(value) = check(u32::from(digit - b'0'))
+    {
+        return Ok((rest, value));
+    }
     let (digits, is_negative) = match cell.from {
         [b'-', digits @ ..] => (digits, true),
         [b'+', digits @ ..] | digits => (digits, false),
