@@ -132,3 +132,29 @@ fn a_profile_that_is_full_says_so_and_keeps_what_it_has() {
         assert_eq!(blame.finish(trace.legend()).is_err(), senders == 1);
     }
 }
+
+#[cfg(feature = "analysis")]
+#[test]
+fn slog_states_whose_values_take_too_much_room_end_the_analysis() {
+    let file = crate::generate::slog::slog2_node(2100, &[7; 32_000]);
+    let items = shown(MpiTrace::new(crate::harness::any(&file).unwrap()).unwrap());
+    assert_one_error(&items, "over the limit of 67108864 bytes of values in open states");
+}
+
+#[cfg(feature = "perfetto")]
+#[test]
+fn too_many_names_of_arguments_end_the_export() {
+    let mut blocks = clog::Blocks::clog2(65536);
+    let letter = |bits: i32| char::from(b'&' + (bits % 85) as u8);
+    for kind in 0..75_000 {
+        let label =
+            |it: i32| format!("{}{}{}%h", letter(it), letter(it / 85), letter(it / 85 / 85));
+        let format: String = (8 * kind..8 * kind + 8).map(label).collect();
+        blocks.statedef(1.0, [kind; 2], "event", &format);
+        blocks.numbers(1.0, 0, 6, &[kind, 0, 1, 1, 1, 1, 1, 1, 1, 1]);
+    }
+    let file = blocks.finish();
+    let reader = crate::harness::any(&file).unwrap();
+    let error = tracenom::export::perfetto::write(reader, std::io::sink(), drop).unwrap_err();
+    assert_eq!(error.to_string(), "over the limit of 524288 names of arguments");
+}

@@ -314,3 +314,13 @@ fn cargo_is_serialised_without_loss() {
     }
     assert!(not_text > 0);
 }
+
+#[test]
+fn a_trace_is_not_whole_until_its_last_item_has_been_taken() {
+    let file = log(&[(1.0, 0, 600), (2.0, 0, 601), (3.0, 0, 600), (4.0, 0, 601)]);
+    let mut trace = MpiTrace::new(any(&file).unwrap()).unwrap();
+    while trace.next().is_some() {
+        assert_eq!(trace.legend().coverage().extent, Extent::Stopped);
+    }
+    assert!(trace.legend().coverage().is_whole());
+}

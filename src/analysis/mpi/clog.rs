@@ -1,5 +1,7 @@
 //! Pairing the events of a CLOG file into states and messages.
 
+use std::collections::VecDeque;
+
 use foldhash::HashMap;
 
 use super::coverage::Extent;
@@ -9,7 +11,7 @@ use super::lanes::Lanes;
 use super::legend::{KindId, Legend};
 use super::limits::MAX_OPEN;
 use super::messages::{Channel, Half, Mailboxes};
-use super::open::{OpenStates, Pair};
+use super::open::{OpenStates, Opened, Pair};
 use super::roles::{Role, Roles};
 use crate::analysis::table;
 use crate::clog::walker::Walker;
@@ -27,7 +29,7 @@ const MAX_STRING: usize = 15;
 /// The most actions that are remembered. Those that are forgotten are worked out again.
 const MAX_ACTIONS: usize = 200_000;
 
-type Records<'a> = Walker<dyn Seekable + 'a>;
+pub(super) type Records<'a> = Walker<dyn Seekable + 'a>;
 
 /// What to do with an event number that one thread of one communicator logs.
 #[derive(Clone, Copy)]
@@ -79,65 +81,75 @@ impl Pairing {
         })
     }
 
-    /// The next item, but for the halves that are left over at the end.
+    /// Reads one record, and adds the item that it completes to `done`.
     #[inline]
-    pub(super) fn next(
+    pub(super) fn step(
         &mut self,
         records: &mut Records<'_>,
+        done: &mut VecDeque<Item>,
         legend: &mut Legend,
-    ) -> Option<Result<Item>> {
-        loop {
-            let record = match records.next()? {
-                Ok(record) => record,
-                Err(error) => return Some(Err(self.lose_records(error))),
-            };
-            let Record { time, icomm, rank, thread, kind, .. } = record;
-            let line = [icomm, rank, thread];
-            let (etype, data) = match kind {
-                RecordKind::Bare { etype } => (etype, None),
-                RecordKind::Cargo(it) => (it.etype, Some(Name::within(it.bytes, it.bytes.len()))),
-                RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
-                    (it.etype, (!it.string.is_empty()).then(|| it.string.as_bytes().into()))
-                }
-                kind => match self.message(records, line, time, &kind, legend) {
-                    Ok(Some(item)) => return Some(Ok(item)),
-                    Ok(None) => continue,
-                    Err(error) => return Some(Err(error)),
-                },
-            };
-            let key = table::key([icomm, rank, thread, etype]);
-            let action = match self.actions.get(&key) {
-                Some(&action) => action,
-                None => match self.learn(records, key, line, etype, legend) {
-                    Ok(action) => action,
-                    Err(error) => return Some(Err(error)),
-                },
-            };
-            match action {
-                Action::Open(pair, kind) => match (self.open.open(pair, kind, time), data) {
-                    (Ok(opened), Some(data)) => *self.open.data(opened) = data,
-                    (Ok(_), None) => {}
-                    (Err(error), _) => return Some(Err(error)),
-                },
-                Action::Close(pair, kind, lane, named) => {
-                    let Some(opened) = self.open.innermost(pair) else {
-                        let end = Unmatched::new(UnmatchedKind::End(kind), lane, time);
-                        return Some(Ok(Item::Unmatched(end)));
-                    };
-                    if let Some(data) = data {
-                        *self.open.data(opened) = data;
-                    }
-                    return Some(Ok(Item::State(self.open.close(opened, time, named))));
-                }
-                Action::Solo(kind, lane) => {
-                    return Some(Ok(Item::Solo(Solo {
-                        kind,
-                        lane,
-                        time,
-                        data: data.unwrap_or_default(),
-                    })));
-                }
+    ) -> Option<Result<()>> {
+        Some(match records.next()? {
+            Ok(ref record) => self.add(records, record, done, legend),
+            Err(error) => Err(self.lose_records(error)),
+        })
+    }
+
+    #[inline]
+    fn add(
+        &mut self,
+        records: &Records<'_>,
+        &Record { time, icomm, rank, thread, ref kind, .. }: &Record,
+        done: &mut VecDeque<Item>,
+        legend: &mut Legend,
+    ) -> Result<()> {
+        let line = [icomm, rank, thread];
+        let (etype, data) = match kind {
+            RecordKind::Bare { etype } => (*etype, &[][..]),
+            RecordKind::Cargo(it) => (it.etype, &it.bytes[..]),
+            RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
+                (it.etype, it.string.as_bytes())
             }
+            kind => {
+                if let Some(item) = self.message(records, line, time, kind, legend)? {
+                    done.push_back(item);
+                }
+                return Ok(());
+            }
+        };
+        let key = table::key([icomm, rank, thread, etype]);
+        let action = match self.actions.get(&key) {
+            Some(&action) => action,
+            None => self.learn(records, key, line, etype, legend)?,
+        };
+        match action {
+            Action::Open(pair, kind) => {
+                let opened = self.open.open(pair, kind, time)?;
+                self.attach(opened, data);
+            }
+            Action::Close(pair, kind, lane, named) => match self.open.innermost(pair) {
+                Some(opened) => {
+                    self.attach(opened, data);
+                    done.push_back(Item::State(self.open.close(opened, time, named)));
+                }
+                None => {
+                    let end = Unmatched::new(UnmatchedKind::End(kind), lane, time);
+                    done.push_back(Item::Unmatched(end));
+                }
+            },
+            Action::Solo(kind, lane) => {
+                let data = Name::prefix(data, data.len());
+                done.push_back(Item::Solo(Solo { kind, lane, time, data }));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives an open state the values of its start or end, if that has any.
+    #[inline]
+    fn attach(&mut self, opened: Opened, data: &[u8]) {
+        if !data.is_empty() {
+            *self.open.data(opened) = Name::prefix(data, data.len());
         }
     }
 

@@ -1,6 +1,6 @@
 //! From the records of a log to items. Nothing here depends on the type of the source.
 
-use super::clog::Pairing;
+use super::clog::{Pairing, Records};
 use super::coverage::Extent;
 use super::earliest::Earliest;
 use super::item::{Item, Unmatched};
@@ -12,7 +12,7 @@ use super::sweep::Sweep;
 use super::window::Window;
 use crate::error::{Error, ErrorKind, Result};
 
-/// SLOG's records are read until this many items are ready, so that the loop over them stays tight.
+/// Records are read until this many items are ready, so that the loop over them stays tight.
 const BATCH: usize = 64;
 
 /// The state of an [`MpiTrace`](super::MpiTrace). Every call must be given the same log.
@@ -22,6 +22,8 @@ pub(crate) struct Items {
     pub(crate) legend: Legend,
     /// What the extent will be if the rest of the log is read with no error.
     extent: Extent,
+    /// An error that comes after the items that are ready.
+    error: Option<Error>,
 }
 
 enum Stage {
@@ -46,7 +48,7 @@ impl Items {
             Log::Slog1(file, _) => Stage::Slog1(Slog1::new(file).into()),
             Log::Slog2(file, _) => Stage::Slog2(Slog2::new(file, &mut legend).into()),
         };
-        Ok(Self { stage, sweep: Sweep::new(), legend, extent: Extent::Whole })
+        Ok(Self { stage, sweep: Sweep::new(), legend, extent: Extent::Whole, error: None })
     }
 
     pub(super) fn set_window(&mut self, window: Window) {
@@ -64,30 +66,44 @@ impl Items {
 
     /// The next item.
     pub(crate) fn next(&mut self, log: &mut Log<'_>) -> Option<Result<Item>> {
-        if let (Stage::Clog(pairing), Log::Clog(records)) = (&mut self.stage, &mut *log) {
-            match pairing.next(records, &mut self.legend) {
-                Some(Ok(item)) => return Some(Ok(item)),
-                Some(Err(error)) => return Some(Err(self.fail(error))),
-                None => {
-                    self.stage = Stage::Ended(pairing.unmatched(records).into_iter());
-                    self.legend.coverage.extent = self.extent;
-                }
-            }
+        if self.sweep.done.is_empty() && self.error.is_none() {
+            let outcome = match log {
+                Log::Clog(records) => self.refill_clog(records),
+                _ => self.refill_slog(log),
+            };
+            self.error = outcome.err();
         }
-        if self.sweep.done.is_empty()
-            && let Err(error) = self.refill(log)
-        {
+        if let Some(item) = self.ready() {
+            return Some(Ok(item));
+        }
+        if let Some(error) = self.error.take() {
             return Some(Err(self.fail(error)));
         }
-        match (self.ready(), &mut self.stage) {
-            (None, Stage::Ended(unmatched)) => unmatched.next().map(|it| Ok(Item::Unmatched(it))),
-            (item, _) => item.map(Ok),
+        let Stage::Ended(unmatched) = &mut self.stage else { return None };
+        let half = unmatched.next();
+        if half.is_none() {
+            self.legend.coverage.extent = self.extent;
         }
+        half.map(|it| Ok(Item::Unmatched(it)))
+    }
+
+    /// Reads on in a CLOG file until there are some items.
+    #[inline(never)]
+    fn refill_clog(&mut self, records: &mut Records<'_>) -> Result<()> {
+        let Stage::Clog(pairing) = &mut self.stage else { return Ok(()) };
+        let done = &mut self.sweep.done;
+        while done.len() < BATCH {
+            if pairing.step(records, done, &mut self.legend).transpose()?.is_none() {
+                self.stage = Stage::Ended(pairing.unmatched(records).into_iter());
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Reads on in a SLOG file until there are some items.
     #[inline(never)]
-    fn refill(&mut self, log: &mut Log<'_>) -> Result<()> {
+    fn refill_slog(&mut self, log: &mut Log<'_>) -> Result<()> {
         let (sweep, legend) = (&mut self.sweep, &mut self.legend);
         while sweep.done.len() < BATCH {
             let step = match (&mut self.stage, &mut *log) {
@@ -98,7 +114,6 @@ impl Items {
             if step.transpose()?.is_none() {
                 self.stage = Stage::Ended(vec![].into_iter());
                 sweep.finish()?;
-                legend.coverage.extent = self.extent;
             }
         }
         Ok(())
@@ -107,8 +122,7 @@ impl Items {
     #[cold]
     fn fail(&mut self, error: Error) -> Error {
         if matches!(error.kind(), ErrorKind::Limit { .. }) && error.position().is_none() {
-            self.stage = Stage::Ended(vec![].into_iter());
-            self.sweep.done.clear();
+            (self.stage, self.extent) = (Stage::Ended(vec![].into_iter()), Extent::Stopped);
         } else {
             self.extent = match self.stage {
                 Stage::Clog(_) if self.extent != Extent::Damaged => Extent::of_clog_after(&error),

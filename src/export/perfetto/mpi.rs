@@ -29,7 +29,7 @@ pub(super) fn write(log: &mut Log<'_>, sink: &mut Sink<'_>) -> Result<()> {
     sink.start_interning()?;
     sink.exported.time_shift = shift;
     let mut writer = Writer::new(sink, shift)?;
-    while let Some(item) = items.next(log) {
+    while let Some(item) = items.ready().map(Ok).or_else(|| items.next(log)) {
         match item {
             Ok(ref item) => writer.item(item, &items.legend)?,
             Err(error) => writer.sink.report(error)?,

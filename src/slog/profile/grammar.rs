@@ -168,15 +168,18 @@ pub(super) fn line(input: &[u8]) -> Parsed<'_, ProfileEntry> {
     };
     let width = [NEW_CELL, OLD_CELL].into_iter().find(|&width| padded_to(width));
     let end = memchr::memchr(b'\n', input).map_or(input.len(), |feed| feed + 1);
-    let by_width = match width {
-        Some(NEW_CELL) => entry(&mut Padded(NEW_CELL), true, &input[..end]),
-        Some(_) => entry(&mut Padded(OLD_CELL), false, &input[..end]),
-        None => return by_tabs(width, input),
-    };
-    match by_width {
-        Ok((_, entry)) => Ok((&input[end..], entry)),
-        Err(_) => by_tabs(width, input),
+    let (line, rest) = input.split_at(end);
+    if width == Some(NEW_CELL)
+        && let Ok((_, entry)) = entry(&mut Padded(NEW_CELL), true, line)
+    {
+        return Ok((rest, entry));
     }
+    if width == Some(OLD_CELL)
+        && let Ok((_, entry)) = entry(&mut Padded(OLD_CELL), false, line)
+    {
+        return Ok((rest, entry));
+    }
+    by_tabs(width, input)
 }
 
 #[inline(never)]

@@ -299,3 +299,22 @@ pub fn slog2_of(mut job: Job, bytes: usize, leaf_size: usize) -> Vec<u8> {
     out[..header.len()].copy_from_slice(&header);
     out
 }
+
+/// A SLOG-2 file with no tables and one node, whose `count` states each have `info`.
+pub fn slog2_node(count: i32, info: &[u8]) -> Vec<u8> {
+    let (mut body, mut out) = (vec![], vec![]);
+    put!(body; 0_i32, count);
+    for _ in 0..count {
+        put!(body; 0_u8, 1_i32, info.len() as i16);
+        body.extend_from_slice(info);
+        put!(body; 2_i16, 0.0_f64, 0_i32, 1.0_f64, 0_i32);
+    }
+    put!(body; 0_i32);
+    let (offset, size) = (108_i64, 34 + body.len() as i32);
+    put_string(&mut out, "SLOG 2.0.6");
+    put!(out; 2_i16, 65536_i32, 0_i16, 0_i32, 0_u32, 0_u128, 0_u128, offset, size);
+    out.resize(offset as usize, 0);
+    put!(out; 0.0_f64, 1.0_f64, 0_i16, 0_i32, offset, size);
+    out.extend(body);
+    out
+}
