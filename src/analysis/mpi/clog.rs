@@ -110,12 +110,7 @@ impl Pairing {
             RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
                 (it.etype, it.string.as_bytes())
             }
-            kind => {
-                if let Some(item) = self.message(records, line, time, kind, legend)? {
-                    done.push_back(item);
-                }
-                return Ok(());
-            }
+            kind => return self.message(records, line, time, kind, done, legend),
         };
         let key = table::key([icomm, rank, thread, etype]);
         let action = match self.actions.get(&key) {
@@ -138,7 +133,8 @@ impl Pairing {
                 }
             },
             Action::Solo(kind, lane) => {
-                let data = Name::prefix(data, data.len());
+                let data =
+                    if data.is_empty() { Name::default() } else { Name::prefix(data, data.len()) };
                 done.push_back(Item::Solo(Solo { kind, lane, time, data }));
             }
         }
@@ -153,7 +149,7 @@ impl Pairing {
         }
     }
 
-    /// The item for a record that is no event. The first half of a message gives none.
+    /// Takes a record that is no event. The first half of a message gives no item.
     #[inline]
     fn message(
         &mut self,
@@ -161,8 +157,9 @@ impl Pairing {
         line @ [icomm, rank, _]: [i32; 3],
         time: f64,
         kind: &RecordKind,
+        done: &mut VecDeque<Item>,
         legend: &mut Legend,
-    ) -> Result<Option<Item>> {
+    ) -> Result<()> {
         let (etype, peer, (tag, size)) = match kind {
             RecordKind::Msg(it) => {
                 (it.etype, (it.remote_icomm, it.remote_rank), (Some(it.tag), Some(it.size)))
@@ -176,15 +173,13 @@ impl Pairing {
                 if let RecordKind::Comm(it) = kind {
                     legend.communicators.note(it);
                 }
-                return Ok(self
-                    .bookkeeping(records, line, time, kind.record_type())
-                    .map(Item::Bookkeeping));
+                done.extend(self.bookkeeping(records, line, time, kind.record_type()));
+                return Ok(());
             }
         };
         if !matches!(etype, SEND | RECEIVE) {
-            return Ok(self
-                .bookkeeping(records, line, time, kind.record_type())
-                .map(Item::Bookkeeping));
+            done.extend(self.bookkeeping(records, line, time, kind.record_type()));
+            return Ok(());
         }
         let is_send = etype == SEND;
         let ends = if is_send { [(icomm, rank), peer] } else { [peer, (icomm, rank)] };
@@ -192,9 +187,11 @@ impl Pairing {
         let channel = Channel { ends, tag };
         if !self.names_communicators && peer.1 == rank {
             // In any communicator but the world, that number may be another process.
-            return Ok(Some(Item::Unmatched(self.unpaired(records, channel, half))));
+            done.push_back(Item::Unmatched(self.unpaired(records, channel, half)));
+        } else if let Some(message) = self.mailboxes.post(channel, half)? {
+            done.push_back(Item::Message(message));
         }
-        Ok(self.mailboxes.post(channel, half)?.map(Item::Message))
+        Ok(())
     }
 
     /// The item for a record that only shows that its lane was running.
@@ -205,14 +202,14 @@ impl Pairing {
         line: [i32; 3],
         time: f64,
         record: RecordType,
-    ) -> Option<Bookkeeping> {
+    ) -> Option<Item> {
         let lane = lane(records, line);
         // Rank 0 writes MPE's definitions while the log is being closed, which is not the program's time.
         let is_late = matches!(record, RecordType::StateDef | RecordType::EventDef)
             && self.active.find(lane).is_some();
         // The two sides of an intercommunicator have the same ranks, so only a world's are sure.
         let is_sure = line[0] == lane.process.world;
-        (is_sure && !is_late).then_some(Bookkeeping { lane, time })
+        (is_sure && !is_late).then_some(Item::Bookkeeping(Bookkeeping { lane, time }))
     }
 
     /// The lost records may have ended the open states and begun others, so none is paired across them.

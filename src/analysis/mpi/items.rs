@@ -82,6 +82,8 @@ impl Items {
         let Stage::Ended(unmatched) = &mut self.stage else { return None };
         let half = unmatched.next();
         if half.is_none() {
+            // A report needs the room.
+            (*unmatched, self.sweep) = (Default::default(), Sweep::new());
             self.legend.coverage.extent = self.extent;
         }
         half.map(|it| Ok(Item::Unmatched(it)))

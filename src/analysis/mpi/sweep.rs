@@ -144,12 +144,14 @@ impl Sweep {
         }
     }
 
+    /// Closes every state, and frees all but the items.
     pub(super) fn finish(&mut self) -> Result<()> {
         self.carried = 0;
         self.advance(f64::INFINITY)?;
         for ends in &mut self.ends {
-            self.value_bytes -= close_until(f64::INFINITY, ends, &mut self.open, &mut self.done);
+            close_until(f64::INFINITY, &mut std::mem::take(ends), &mut self.open, &mut self.done);
         }
+        *self = Self { done: std::mem::take(&mut self.done), ..Self::new() };
         Ok(())
     }
 }
