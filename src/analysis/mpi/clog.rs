@@ -1,13 +1,17 @@
 //! Pairing the events of a CLOG file into states and messages.
 
-use foldhash::{HashMap, HashSet};
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
 
 use super::coverage::Extent;
+use super::earliest::Earliest;
 use super::item::{Bookkeeping, Item, Lane, Solo, Unmatched, UnmatchedKind};
+use super::lanes::Lanes;
 use super::legend::{KindId, Legend};
-use super::limits::{MAX_OPEN, MAX_PAIRS};
+use super::limits::MAX_OPEN;
 use super::messages::{Channel, Half, Mailboxes};
-use super::open::{OpenStates, Pair};
+use super::open::{OpenStates, Opened, Pair};
 use super::roles::{Role, Roles};
 use crate::analysis::table;
 use crate::clog::walker::Walker;
@@ -22,7 +26,10 @@ const CONSTANT: i32 = -201;
 /// CLOG-1 cuts the text of a message's tag and size to this many bytes.
 const MAX_STRING: usize = 15;
 
-type Records<'a> = Walker<dyn Seekable + 'a>;
+/// The most actions that are remembered. Those that are forgotten are worked out again.
+const MAX_ACTIONS: usize = 200_000;
+
+pub(super) type Records<'a> = Walker<dyn Seekable + 'a>;
 
 /// What to do with an event number that one thread of one communicator logs.
 #[derive(Clone, Copy)]
@@ -41,19 +48,23 @@ pub(super) struct Pairing {
     mailboxes: Mailboxes,
     /// Before 2.30, a peer is a rank in a communicator that the log does not name.
     names_communicators: bool,
-    /// The lanes that have had an event, as far as the limit on them allows.
-    active: HashSet<Lane>,
+    /// The lanes that have had an event.
+    active: Lanes<()>,
     /// The starts of the states that were open when records were lost.
     abandoned: Vec<Unmatched>,
 }
 
 impl Pairing {
-    pub(super) fn new(records: &mut Records<'_>, legend: &mut Legend) -> Result<Self> {
+    pub(super) fn new(
+        records: &mut Records<'_>,
+        legend: &mut Legend,
+        earliest: &mut Earliest,
+    ) -> Result<Self> {
         records
             .input
             .require_seek("pairing the events of a CLOG file, whose definitions can come last,")?;
         records.rewind();
-        let roles = Roles::scan(records)?;
+        let roles = Roles::scan(records, earliest)?;
         legend.coverage.lacks_ranks = records
             .preamble
             .as_ref()
@@ -70,69 +81,75 @@ impl Pairing {
         })
     }
 
-    /// The next item, but for the halves that are left over at the end.
+    /// Reads one record, and adds the item that it completes to `done`.
     #[inline]
-    pub(super) fn next(
+    pub(super) fn step(
         &mut self,
         records: &mut Records<'_>,
+        done: &mut VecDeque<Item>,
         legend: &mut Legend,
-    ) -> Option<Result<Item>> {
-        loop {
-            let record = match records.next()? {
-                Ok(record) => record,
-                Err(error) => return Some(Err(self.lose_records(error))),
-            };
-            let Record { time, icomm, rank, thread, kind, .. } = record;
-            let line = [icomm, rank, thread];
-            let (etype, data) = match kind {
-                RecordKind::Bare { etype } => (etype, None),
-                RecordKind::Cargo(it) => (it.etype, Some(Name::within(it.bytes, it.bytes.len()))),
-                RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
-                    (it.etype, (!it.string.is_empty()).then(|| it.string.as_bytes().into()))
-                }
-                kind => match self.message(records, line, time, &kind, legend) {
-                    Ok(Some(item)) => return Some(Ok(item)),
-                    Ok(None) => continue,
-                    Err(error) => return Some(Err(error)),
-                },
-            };
-            let key = table::key([icomm, rank, thread, etype]);
-            let action = match self.actions.get(&key) {
-                Some(&action) => action,
-                None => match self.learn(records, key, line, etype, legend) {
-                    Ok(action) => action,
-                    Err(error) => return Some(Err(error)),
-                },
-            };
-            match action {
-                Action::Open(pair, kind) => match (self.open.open(pair, kind, time), data) {
-                    (Ok(opened), Some(data)) => *self.open.data(opened) = data,
-                    (Ok(_), None) => {}
-                    (Err(error), _) => return Some(Err(error)),
-                },
-                Action::Close(pair, kind, lane, named) => {
-                    let Some(opened) = self.open.innermost(pair) else {
-                        let end = Unmatched::new(UnmatchedKind::End(kind), lane, time);
-                        return Some(Ok(Item::Unmatched(end)));
-                    };
-                    if let Some(data) = data {
-                        *self.open.data(opened) = data;
-                    }
-                    return Some(Ok(Item::State(self.open.close(opened, time, named))));
-                }
-                Action::Solo(kind, lane) => {
-                    return Some(Ok(Item::Solo(Solo {
-                        kind,
-                        lane,
-                        time,
-                        data: data.unwrap_or_default(),
-                    })));
-                }
+    ) -> Option<Result<()>> {
+        Some(match records.next()? {
+            Ok(ref record) => self.add(records, record, done, legend),
+            Err(error) => Err(self.lose_records(error)),
+        })
+    }
+
+    #[inline]
+    fn add(
+        &mut self,
+        records: &Records<'_>,
+        &Record { time, icomm, rank, thread, ref kind, .. }: &Record,
+        done: &mut VecDeque<Item>,
+        legend: &mut Legend,
+    ) -> Result<()> {
+        let line = [icomm, rank, thread];
+        let (etype, data) = match kind {
+            RecordKind::Bare { etype } => (*etype, &[][..]),
+            RecordKind::Cargo(it) => (it.etype, &it.bytes[..]),
+            RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
+                (it.etype, it.string.as_bytes())
             }
+            kind => return self.message(records, line, time, kind, done, legend),
+        };
+        let key = table::key([icomm, rank, thread, etype]);
+        let action = match self.actions.get(&key) {
+            Some(&action) => action,
+            None => self.learn(records, key, line, etype, legend)?,
+        };
+        match action {
+            Action::Open(pair, kind) => {
+                let opened = self.open.open(pair, kind, time)?;
+                self.attach(opened, data);
+            }
+            Action::Close(pair, kind, lane, named) => match self.open.innermost(pair) {
+                Some(opened) => {
+                    self.attach(opened, data);
+                    done.push_back(Item::State(self.open.close(opened, time, named)));
+                }
+                None => {
+                    let end = Unmatched::new(UnmatchedKind::End(kind), lane, time);
+                    done.push_back(Item::Unmatched(end));
+                }
+            },
+            Action::Solo(kind, lane) => {
+                let data =
+                    if data.is_empty() { Name::default() } else { Name::prefix(data, data.len()) };
+                done.push_back(Item::Solo(Solo { kind, lane, time, data }));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives an open state the values of its start or end, if that has any.
+    #[inline]
+    fn attach(&mut self, opened: Opened, data: &[u8]) {
+        if !data.is_empty() {
+            *self.open.data(opened) = Name::prefix(data, data.len());
         }
     }
 
-    /// The item for a record that is no event. The first half of a message gives none.
+    /// Takes a record that is no event. The first half of a message gives no item.
     #[inline]
     fn message(
         &mut self,
@@ -140,8 +157,9 @@ impl Pairing {
         line @ [icomm, rank, _]: [i32; 3],
         time: f64,
         kind: &RecordKind,
+        done: &mut VecDeque<Item>,
         legend: &mut Legend,
-    ) -> Result<Option<Item>> {
+    ) -> Result<()> {
         let (etype, peer, (tag, size)) = match kind {
             RecordKind::Msg(it) => {
                 (it.etype, (it.remote_icomm, it.remote_rank), (Some(it.tag), Some(it.size)))
@@ -155,15 +173,13 @@ impl Pairing {
                 if let RecordKind::Comm(it) = kind {
                     legend.communicators.note(it);
                 }
-                return Ok(self
-                    .bookkeeping(records, line, time, kind.record_type())
-                    .map(Item::Bookkeeping));
+                done.extend(self.bookkeeping(records, line, time, kind.record_type()));
+                return Ok(());
             }
         };
         if !matches!(etype, SEND | RECEIVE) {
-            return Ok(self
-                .bookkeeping(records, line, time, kind.record_type())
-                .map(Item::Bookkeeping));
+            done.extend(self.bookkeeping(records, line, time, kind.record_type()));
+            return Ok(());
         }
         let is_send = etype == SEND;
         let ends = if is_send { [(icomm, rank), peer] } else { [peer, (icomm, rank)] };
@@ -171,9 +187,11 @@ impl Pairing {
         let channel = Channel { ends, tag };
         if !self.names_communicators && peer.1 == rank {
             // In any communicator but the world, that number may be another process.
-            return Ok(Some(Item::Unmatched(self.unpaired(records, channel, half))));
+            done.push_back(Item::Unmatched(self.unpaired(records, channel, half)));
+        } else if let Some(message) = self.mailboxes.post(channel, half)? {
+            done.push_back(Item::Message(message));
         }
-        Ok(self.mailboxes.post(channel, half)?.map(Item::Message))
+        Ok(())
     }
 
     /// The item for a record that only shows that its lane was running.
@@ -184,14 +202,14 @@ impl Pairing {
         line: [i32; 3],
         time: f64,
         record: RecordType,
-    ) -> Option<Bookkeeping> {
+    ) -> Option<Item> {
         let lane = lane(records, line);
         // Rank 0 writes MPE's definitions while the log is being closed, which is not the program's time.
         let is_late = matches!(record, RecordType::StateDef | RecordType::EventDef)
-            && (self.active.contains(&lane) || self.active.len() == MAX_PAIRS);
+            && self.active.find(lane).is_some();
         // The two sides of an intercommunicator have the same ranks, so only a world's are sure.
         let is_sure = line[0] == lane.process.world;
-        (is_sure && !is_late).then_some(Bookkeeping { lane, time })
+        (is_sure && !is_late).then_some(Item::Bookkeeping(Bookkeeping { lane, time }))
     }
 
     /// The lost records may have ended the open states and begun others, so none is paired across them.
@@ -217,16 +235,14 @@ impl Pairing {
         legend: &mut Legend,
     ) -> Result<Action> {
         let lane = lane(records, line);
-        if self.active.len() < MAX_PAIRS {
-            self.active.insert(lane);
-        }
+        self.active.place(lane, || ())?;
         let named = self.names_communicators.then_some(line[0]);
         let action = match self.roles.role(lane.process.world, etype, legend)? {
             Role::Start(kind, end) => Action::Open(self.open.pair(lane, end)?, kind),
             Role::End(kind) => Action::Close(self.open.pair(lane, etype)?, kind, lane, named),
             Role::Solo(kind) => Action::Solo(kind, lane),
         };
-        if self.actions.len() == MAX_PAIRS / 4 {
+        if self.actions.len() == MAX_ACTIONS {
             self.actions.clear();
         }
         self.actions.insert(key, action);
@@ -256,9 +272,11 @@ impl Pairing {
     pub(super) fn unmatched(&mut self, records: &Records<'_>) -> Vec<Unmatched> {
         let mut all = std::mem::take(&mut self.abandoned);
         all.append(&mut self.open.abandon());
+        all.reserve_exact(self.mailboxes.len());
         all.extend(
             self.mailboxes.unmatched().map(|(channel, half)| self.unpaired(records, channel, half)),
         );
+        self.mailboxes = Mailboxes::default();
         all.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.lane.cmp(&b.lane)));
         all
     }
