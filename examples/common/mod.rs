@@ -252,9 +252,12 @@ fn open_pipe(path: &OsStr) -> io::Result<File> {
     if path == "-" { stdin() } else { File::open(path) }
 }
 
-fn open_copy(mut pipe: impl io::Read) -> Result<AnyReader<File>> {
+fn open_copy(pipe: impl io::Read) -> Result<AnyReader<File>> {
+    const MOST_BYTES: u64 = 16 << 30;
     let mut copy = tempfile::tempfile()?;
-    io::copy(&mut pipe, &mut copy)?;
+    if io::copy(&mut pipe.take(MOST_BYTES + 1), &mut copy)? > MOST_BYTES {
+        return Err("over the limit of 16 GiB for a trace that is piped: save it as a file".into());
+    }
     copy.rewind()?;
     Ok(AnyReader::new_seekable(copy)?)
 }
