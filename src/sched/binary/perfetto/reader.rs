@@ -16,12 +16,15 @@ use crate::sched::event::{
 /// The most memory for the bundles that overlap in time.
 const MAX_HELD_BYTES: usize = 512 << 20;
 
-// Each open bundle has a slot in the merge for each of these. At equal times they come in this order.
+// The lists of an open bundle. At equal times they come in this order.
 const NOTICE: usize = 0;
 const PLAIN: usize = 1;
 const WAKINGS: usize = 2;
 const SWITCHES: usize = 3;
 const LISTS: usize = 4;
+
+/// The head of a list that has no more.
+const DONE: u128 = u128::MAX;
 
 pub(super) struct Reader {
     index: Index,
@@ -48,8 +51,10 @@ struct Bundle {
     lists: Lists,
     /// The index of the next event in each list.
     next: [usize; LISTS],
-    /// How many of its slots in the merge are in use.
-    live: usize,
+    /// For each list, the time of its next event and then the list's number, or [`DONE`].
+    heads: [u128; LISTS],
+    /// The list whose event is next.
+    list: usize,
     notice: Option<Lost>,
     end: u64,
     rank: u32,
@@ -85,6 +90,21 @@ impl Bundle {
         Name::prefix(&self.bytes[span.range().start..], span.range().len())
     }
 
+    #[inline]
+    fn set_head(&mut self, list: usize, time: Option<u64>) {
+        self.heads[list] = time.map_or(DONE, |time| u128::from(time) << 64 | list as u128);
+    }
+
+    /// Finds the list that goes next, and gives the time of its event.
+    #[inline]
+    fn choose_list(&mut self) -> Option<u64> {
+        let earlier = |a: u128, b: u128| std::hint::select_unpredictable(a < b, a, b);
+        let [notice, plain, wakings, switches] = self.heads;
+        let first = earlier(earlier(notice, plain), earlier(wakings, switches));
+        self.list = first as usize % LISTS;
+        (first != DONE).then_some((first >> 64) as u64)
+    }
+
     /// The time of the next event in `list`.
     #[inline]
     fn time(&self, list: usize) -> Option<u64> {
@@ -98,7 +118,7 @@ impl Bundle {
 
     fn held_bytes(&self) -> usize {
         // The merge has two keys of 16 bytes for each slot.
-        size_of::<Self>() + 32 * LISTS + self.bytes.capacity() + self.lists.bytes()
+        size_of::<Self>() + 32 + self.bytes.capacity() + self.lists.bytes()
     }
 }
 
@@ -134,19 +154,19 @@ impl Reader {
             }
             self.open_due(input)?;
         }
-        let (Some(slot), Some(time)) = (self.merge.first(), self.merge.first_time()) else {
+        let (Some(at), Some(time)) = (self.merge.first(), self.merge.first_time()) else {
             return self.index.flaw.take().map_or(Ok(false), Err);
         };
-        let at = slot / LISTS;
         let bundle = &mut self.bundles[at];
         let stream = &self.index.streams[bundle.stream];
         (event.time, event.cpu) = (Some(Timestamp::Nanos(time)), Some(stream.cpu));
         if !stream.instance.is_empty() {
             event.instance = stream.instance.clone();
         }
-        let row = bundle.next[slot % LISTS];
-        bundle.next[slot % LISTS] += 1;
-        match slot % LISTS {
+        let list = bundle.list % LISTS;
+        let row = bundle.next[list];
+        bundle.next[list] += 1;
+        match list {
             SWITCHES => {
                 let switch = bundle.lists.switches[row];
                 self.advance(at, SWITCHES);
@@ -174,31 +194,28 @@ impl Reader {
         (event.line, event.period, event.recording) = (self.line, None, self.recording.take());
     }
 
-    /// Puts the next event of a list in the merge. A bundle that is done stays as it is until the
-    /// next one is opened.
+    /// Puts a bundle's next event in the merge, once one of `list` has been taken. A bundle that is
+    /// done stays as it is until the next one is opened.
     #[inline(always)]
     fn advance(&mut self, at: usize, list: usize) {
-        let bundle = &self.bundles[at];
-        match bundle.time(list) {
-            Some(time) => self.merge.set(at * LISTS + list, time, bundle.rank),
-            None => self.end_list(at, list),
+        let bundle = &mut self.bundles[at];
+        bundle.set_head(list, bundle.time(list));
+        match bundle.choose_list() {
+            Some(time) => self.merge.set(at, time, bundle.rank),
+            None => self.end_bundle(at),
         }
     }
 
     #[cold]
-    fn end_list(&mut self, at: usize, list: usize) {
-        self.merge.clear(at * LISTS + list);
+    fn end_bundle(&mut self, at: usize) {
+        self.merge.clear(at);
         let bundle = &mut self.bundles[at];
-        bundle.live -= 1;
-        if bundle.live > 0 {
-            return;
-        }
         let chain = &mut self.chains[bundle.stream];
         if chain.bundles_left == 1
             && let Some(lost) = self.index.streams[bundle.stream].last_notice.take()
         {
-            (bundle.notice, bundle.live) = (Some(lost), 1);
-            self.merge.set(at * LISTS + NOTICE, bundle.end, bundle.rank);
+            (bundle.notice, bundle.list) = (Some(lost), NOTICE);
+            self.merge.set(at, bundle.end, bundle.rank);
         } else {
             chain.bundles_left -= 1;
             self.free.push(at);
@@ -255,15 +272,15 @@ impl Reader {
             _ => chain.follows_damage.then(|| Lost::new(None)),
         };
         (chain.end, chain.follows_damage) = (end, false);
-        (bundle.next, bundle.live, bundle.end, bundle.place) = ([0; LISTS], 0, end, place);
+        (bundle.next, bundle.end, bundle.place) = ([0; LISTS], end, place);
         (bundle.rank, bundle.stream, bundle.epoch) =
             (entry.rank, entry.stream as usize, entry.epoch);
         for list in 0..LISTS {
             let of_notice = (list == NOTICE && bundle.notice.is_some()).then_some(entry.start);
-            if let Some(time) = bundle.time(list).or(of_notice) {
-                self.merge.set(at * LISTS + list, time, entry.rank);
-                bundle.live += 1;
-            }
+            bundle.set_head(list, bundle.time(list).or(of_notice));
+        }
+        if let Some(time) = bundle.choose_list() {
+            self.merge.set(at, time, entry.rank);
         }
         Ok(())
     }
@@ -274,7 +291,7 @@ impl Reader {
         self.chains[bundle.stream].running = None;
         (event.comm, event.tid, event.tgid, event.flags) = Default::default();
         event.kind = EventKind::Lost(bundle.notice.take().unwrap_or(Lost::new(None)));
-        self.end_list(at, NOTICE);
+        self.advance(at, NOTICE);
     }
 
     /// A compact switch. The task that leaves is the one that the last switch brought.
