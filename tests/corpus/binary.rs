@@ -29,7 +29,9 @@ pub fn check_perfetto(path: &Path) {
     assert_eq!(AnyReader::open(path).unwrap().format(), Format::Perfetto);
     let is_wrapped = path.extension().is_some_and(|it| it != "pftrace");
     let plain = if is_wrapped { path.with_extension("") } else { path.into() };
-    if json::values(plain.with_extension("counts.json"))[0] == json!({}) {
+    // A trace with no events has an empty table of counts, or none.
+    let counts = plain.with_extension("counts.json");
+    if !counts.exists() || json::values(counts)[0] == json!({}) {
         let items: Vec<_> = SchedReader::open(path).unwrap().events().collect();
         assert!(
             matches!(&items[..], [Err(it)] if it.to_string().contains("no ftrace")),
