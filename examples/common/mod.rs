@@ -65,8 +65,7 @@ impl Console {
     ) -> Result<Coverage> {
         let mut intervals = intervals(reader.into_events());
         let fatal = self.drain(&mut intervals, each)?;
-        let lack = NO_SWITCHES;
-        self.conclude(fatal, (intervals.coverage().recordings == 0).then_some(lack))?;
+        self.conclude(fatal, (intervals.coverage().recordings == 0).then_some(NO_SWITCHES))?;
         Ok(intervals.coverage().clone())
     }
 

@@ -7,7 +7,7 @@ use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 
 /// Each instance stamps its copy of an event anew, at most this many nanoseconds after the first.
-const MAX_COPY_DELAY: u64 = 1_000_000;
+pub(crate) const MAX_COPY_DELAY: u64 = 1_000_000;
 
 /// The bit of the top buffer, which has no name.
 pub(super) const TOP_BUFFER: u32 = 1;

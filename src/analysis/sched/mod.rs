@@ -29,7 +29,7 @@ mod cpus;
 mod depth;
 mod filter;
 mod holes;
-mod instances;
+pub(crate) mod instances;
 mod interval;
 mod live;
 mod load;

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::details::{self, Fit};
 use super::sink::Exported;
+use crate::analysis::sched::instances::MAX_COPY_DELAY;
 use crate::analysis::sched::step::{Step, What};
 use crate::name::Name;
 use crate::sched::{Event, EventKind, Timestamp};
@@ -16,9 +17,8 @@ use crate::sched::{Event, EventKind, Timestamp};
 /// A note waits no longer once the waiting ones take this many bytes.
 const MAX_BYTES: usize = 512 << 10;
 
-/// How many notes back, and how many nanoseconds, the copy of another instance is looked for.
+/// How many notes back the copy of another instance is looked for.
 const COPY_REACH: usize = 256;
-const MAX_COPY_DELAY: u64 = 1_000_000;
 
 /// How many threads are remembered as introduced. A prime spreads their ids.
 const INTRODUCED: usize = 1021;

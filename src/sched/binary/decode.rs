@@ -11,6 +11,9 @@ use crate::sched::event::{Event, Wanted};
 /// once and not for each type of source.
 pub(in crate::sched) type Bytes<'a> = Input<dyn Seekable + 'a>;
 
+/// Linux has no CPU with this number or a higher one.
+pub(super) const MAX_CPUS: u32 = 8192;
+
 /// A binary format. It gives events in order of time, however the file stores them.
 pub(in crate::sched) trait Decode: Send + Sync {
     /// Stores the next wanted event in `event`. False at the end.

@@ -1,6 +1,6 @@
 //! A byte order that is known only when a file is read.
 
-use byteorder::{BigEndian, LittleEndian};
+use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use crate::parse::binary::{Number, number, take};
 use crate::parse::{Parsed, Rule};
@@ -14,6 +14,12 @@ pub(super) enum Order {
 }
 
 impl Order {
+    /// The byte order `O` as a value, which is a constant once compiled.
+    #[inline]
+    pub(super) fn of<O: ByteOrder>() -> Self {
+        if O::read_u16(&[1, 0]) == 1 { Self::Little } else { Self::Big }
+    }
+
     pub(super) fn number<T: Number>(self, input: &[u8]) -> Parsed<'_, T> {
         match self {
             Self::Little => number::<LittleEndian, T>().run(input),

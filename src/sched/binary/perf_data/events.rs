@@ -5,7 +5,7 @@ use byteorder::ByteOrder;
 use super::attributes::Attribute;
 use super::description::{Description, refusal, whole};
 use super::records::{Domain, Header, Record};
-use super::sample::{Stamp, Task, WORD, order_of};
+use super::sample::{Stamp, Task, WORD};
 use super::side_band::{SideBand, side_band};
 use super::stacks::Stacks;
 use super::tasks::Tasks;
@@ -69,7 +69,7 @@ impl Events {
             self.plain_sample(attribute, stamp.task, ip, header.domain(), event);
         }
         if !sample.chain.is_empty() && wanted == Wanted::All {
-            event.stack = self.stack(sample.chain, order_of::<O>(), header.domain(), stamp.task);
+            event.stack = self.stack(sample.chain, Order::of::<O>(), header.domain(), stamp.task);
         }
         Ok(())
     }

@@ -9,11 +9,8 @@ use super::pieces::Stretch;
 use super::records::{HEADER_BYTES, Header, Record};
 use super::run::{Gap, Run, Storage};
 use crate::error::{ErrorKind, Result};
-use crate::sched::binary::decode::Bytes;
+use crate::sched::binary::decode::{Bytes, MAX_CPUS};
 use crate::sched::binary::merge::Merge;
-
-/// Linux has no CPU with this number or a higher one.
-const MAX_CPUS: u32 = 8192;
 
 /// The most that is held of records that cannot be read again.
 const MAX_HELD_BYTES: usize = 256 << 20;

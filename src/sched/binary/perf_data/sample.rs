@@ -186,7 +186,7 @@ impl Layout {
         let (stamp, period) = (self.words.stamp::<O>(words), self.words.period.read::<O>(words));
         let mut sample = Sample { stamp, period, chain: &[], raw: &[], raw_start: 0 };
         if self.sample_type & (READ | CALLCHAIN) != 0 {
-            (input, sample.chain) = self.counters_and_chain(input, order_of::<O>())?;
+            (input, sample.chain) = self.counters_and_chain(input, Order::of::<O>())?;
         }
         if self.has_raw() {
             let (rest, len) = number::<O, u32>().run(input)?;
@@ -221,12 +221,6 @@ pub(super) fn words(input: &[u8], order: Order) -> Parsed<'_, &[u8]> {
 /// `count` items of `size` bytes each.
 pub(super) fn array<'a>(count: u64, size: usize) -> impl Rule<'a, &'a [u8]> {
     take(usize::try_from(count).unwrap_or(usize::MAX).saturating_mul(size))
-}
-
-/// The byte order `O` as a value.
-#[inline]
-pub(super) fn order_of<O: ByteOrder>() -> Order {
-    if O::read_u16(&[1, 0]) == 1 { Order::Little } else { Order::Big }
 }
 
 #[cfg(test)]

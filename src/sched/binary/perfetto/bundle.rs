@@ -8,8 +8,8 @@ use std::ops::Range;
 use crate::parse::protobuf::Value::{self, Bytes, Number};
 use crate::parse::protobuf::{Field, Malformed, any_varint, each_field, field, varint};
 
-/// No kernel can be built for more CPUs.
-pub(super) const MAX_CPUS: u64 = 8192;
+/// The bound on a CPU's number, as wide as a varint.
+pub(super) const MAX_CPUS: u64 = crate::sched::binary::decode::MAX_CPUS as u64;
 
 const CPU: u32 = 1;
 const EVENT: u32 = 2;

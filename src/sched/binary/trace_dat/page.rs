@@ -159,9 +159,9 @@ fn head<O: ByteOrder>(page: &[u8], layout: PageLayout, size: usize) -> Parsed<'_
 fn entry<'a, O: ByteOrder>(input: &'a [u8], time: &mut u64) -> Parsed<'a, Option<&'a [u8]>> {
     let (body, word) = number::<O, u32>().run(input)?;
     // The two are bit fields, which a big-endian compiler fills from the top.
-    let (kind, delta) = match O::read_u16(&[1, 0]) {
-        1 => (word % (1 << TYPE_BITS), u64::from(word >> TYPE_BITS)),
-        _ => (word >> DELTA_BITS, u64::from(word % (1 << DELTA_BITS))),
+    let (kind, delta) = match Order::of::<O>() {
+        Order::Little => (word % (1 << TYPE_BITS), u64::from(word >> TYPE_BITS)),
+        Order::Big => (word >> DELTA_BITS, u64::from(word % (1 << DELTA_BITS))),
     };
     if kind != LONG_EVENT && kind < PADDING {
         *time = time.wrapping_add(delta);

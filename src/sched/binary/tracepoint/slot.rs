@@ -5,6 +5,7 @@ use byteorder::ByteOrder;
 use super::format::{Content, Declaration, Storage};
 use crate::name::Name;
 use crate::parse::scan::{WORD, Word};
+use crate::sched::binary::order::Order;
 
 /// How many bytes from a record's start are read with no check. A slot's offset fits in one byte,
 /// and at most a word is loaded there. A record with fewer bytes after its start is copied first.
@@ -74,7 +75,7 @@ impl Slot {
     #[inline]
     pub(super) fn number<O: ByteOrder>(&self, window: &[u8; SLACK]) -> i64 {
         let loaded = O::read_u64(&window[usize::from(self.offset)..]);
-        let is_little_endian = O::read_u16(&[1, 0]) == 1;
+        let is_little_endian = Order::of::<O>() == Order::Little;
         let at_top = if is_little_endian { loaded << (self.unused_bits & 63) } else { loaded };
         (at_top.cast_signed() >> (self.unused_bits & 63)) & self.mask.cast_signed()
     }
