@@ -12,6 +12,7 @@ mod layout;
 mod loss;
 mod machine;
 mod packet;
+mod pass;
 mod reader;
 mod state;
 mod symbols;
