@@ -1,6 +1,5 @@
 //! The wire format of protocol buffers.
 
-use nom::bytes::complete::take;
 use nom::number::complete::{le_u32, le_u64};
 use nom::{Err, Needed, Parser};
 
@@ -83,7 +82,9 @@ pub(crate) fn field(input: &[u8]) -> Parsed<'_, Field<'_>> {
         DELIMITED => {
             let (rest, len) = varint(rest)?;
             let len = usize::try_from(len).unwrap_or(usize::MAX);
-            take(len).map(Value::Bytes).parse(rest).map_err(cut)?
+            let (bytes, rest) =
+                rest.split_at_checked(len).ok_or(Err::Incomplete(Needed::Unknown))?;
+            (rest, Value::Bytes(bytes))
         }
         FIXED_64 => le_u64.map(Value::Number).parse(rest).map_err(cut)?,
         FIXED_32 => le_u32.map(|it| Value::Number(it.into())).parse(rest).map_err(cut)?,

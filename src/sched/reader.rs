@@ -168,7 +168,9 @@ impl<R: Read> SchedReader<R> {
         self.progress.clone()
     }
 
-    #[inline]
+    /// Inline, the event is moved straight to where the caller keeps it. From a call it would be
+    /// copied once more, which takes as long as decoding it.
+    #[inline(always)]
     fn next_event(&mut self) -> Option<Result<Event>> {
         match self.source.read(Wanted::All, &mut self.event) {
             Ok(true) => Some(Ok(self.event.take())),
@@ -176,7 +178,7 @@ impl<R: Read> SchedReader<R> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_switch(&mut self) -> Option<Result<SwitchEvent>> {
         let found = self.source.read(Wanted::Switches, &mut self.event);
         let instance = std::mem::take(&mut self.event.instance);

@@ -18,8 +18,8 @@ pub(super) const MAX_CPUS: u32 = 8192;
 pub(in crate::sched) trait Decode: Send + Sync {
     /// Stores the next wanted event in `event`. False at the end.
     ///
-    /// The event's `instance`, `extra` and `stack` come empty. Its other fields hold anything, so
-    /// each must be set. After a fatal error this is not called again.
+    /// The event's `instance`, `extra`, `stack` and `recording` come empty. Its other fields hold
+    /// anything, so each must be set. After a fatal error this is not called again.
     fn read(&mut self, input: &mut Bytes<'_>, wanted: Wanted, event: &mut Event) -> Result<bool>;
 }
 

@@ -1,5 +1,7 @@
 //! The merge of sorted streams by time.
 
+use std::hint::select_unpredictable;
+
 /// What an empty slot holds, which comes after any stream.
 const VACANT: u128 = u128::MAX;
 
@@ -32,6 +34,13 @@ impl Merge {
     pub(super) fn first_time(&self) -> Option<u64> {
         let root = self.tree[1];
         (root != VACANT).then_some((root >> 64) as u64)
+    }
+
+    /// The slot whose event comes next, if that is before the time `until`.
+    #[inline]
+    pub(super) fn first_before(&self, until: u64) -> Option<usize> {
+        let root = self.tree[1];
+        (((root >> 64) as u64) < until).then_some(root as u32 as usize)
     }
 
     /// Says that the next event in `slot` is at `time`. Of equal times the lowest `rank` comes
@@ -90,7 +99,15 @@ fn replay(tree: &mut [u128], slot: usize, mut key: u128) -> u128 {
     while node > 1 {
         tree[node & mask] = key;
         let rival = tree[(node ^ 1) & mask];
-        key = std::hint::select_unpredictable(rival < key, rival, key);
+        // A choice between whole keys is compiled to a branch, and one between halves is not.
+        let half = |shift: u32| {
+            u128::from(select_unpredictable(
+                rival < key,
+                (rival >> shift) as u64,
+                (key >> shift) as u64,
+            ))
+        };
+        key = half(64) << 64 | half(0);
         node /= 2;
     }
     tree[1 & mask] = key;

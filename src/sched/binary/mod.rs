@@ -1,5 +1,6 @@
 //! Scheduler traces in binary formats, and what those formats share.
 
+mod comm;
 pub(super) mod decode;
 mod merge;
 mod names;

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::comm::Comm;
 use crate::name::Name;
-use crate::sched::event::{Event, EventKind, SchedSwitch};
+use crate::sched::event::{Event, EventKind};
 
 /// How many threads are found with no hashing, by the low bits of their ids.
 const SLOTS: usize = 512;
@@ -11,9 +12,6 @@ const SLOTS: usize = 512;
 /// The most threads that are remembered besides. Past it they are forgotten, and have no name until
 /// an event gives them one again.
 const MAX_THREADS: usize = 1 << 20;
-
-/// The bytes that the kernel keeps for a name.
-const COMM_BYTES: usize = 16;
 
 /// Names by thread id. It must be told of changes in order of time.
 pub(super) struct TaskNames {
@@ -28,12 +26,6 @@ struct Slot {
     comm: Comm,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Comm {
-    bytes: [u8; COMM_BYTES],
-    len: u32,
-}
-
 impl TaskNames {
     /// No names yet but `idle`, which the recorder's own text has for thread 0 on every CPU.
     pub(super) fn new(idle: &str) -> Self {
@@ -45,30 +37,25 @@ impl TaskNames {
     }
 
     /// The name of thread `tid`, which is empty if it is not known.
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, tid: i32) -> Name {
+        self.comm(tid).name()
+    }
+
+    #[inline(always)]
+    pub(super) fn comm(&self, tid: i32) -> Comm {
         let slot = &self.slots[tid as usize % SLOTS];
-        let comm = if slot.tid == tid { slot.comm } else { self.displaced(tid) };
-        Name::within(comm.bytes, comm.len as usize)
+        *if slot.tid == tid { &slot.comm } else { self.displaced(tid) }
     }
 
     /// Gives thread `tid` a name, of which 16 bytes are kept. The idle task keeps its own.
-    #[inline]
     pub(super) fn set(&mut self, tid: i32, name: &Name) {
-        self.store(tid, Comm::of(name));
+        self.learn(tid, Comm::of(name));
     }
 
-    /// As [`set`](Self::set), for the first `len` bytes of `input`. It copies a fixed size if it can.
-    #[inline]
-    pub(super) fn set_prefix(&mut self, tid: i32, input: &[u8], len: usize) {
-        match input.first_chunk() {
-            Some(&bytes) => self.store(tid, Comm { bytes, len: len.min(COMM_BYTES) as u32 }),
-            None => self.set(tid, &input[..len].into()),
-        }
-    }
-
-    #[inline]
-    fn store(&mut self, tid: i32, comm: Comm) {
+    /// As [`set`](Self::set), and quicker.
+    #[inline(always)]
+    pub(super) fn learn(&mut self, tid: i32, comm: Comm) {
         if tid <= 0 {
             return;
         }
@@ -93,14 +80,6 @@ impl TaskNames {
     #[inline(always)]
     pub(super) fn name(&self, event: &mut Event) {
         event.comm = self.get(event.tid.unwrap_or(-1));
-    }
-
-    /// Learns the names in `switch` from the bytes that its record has `stored` for them. A copy of
-    /// a fixed size is much cheaper than one of a name's own length.
-    #[inline]
-    pub(super) fn learn_switch(&mut self, switch: &SchedSwitch, stored: [&[u8; COMM_BYTES]; 2]) {
-        self.store(switch.prev_pid, Comm { bytes: *stored[0], len: switch.prev_comm.len() as u32 });
-        self.store(switch.next_pid, Comm { bytes: *stored[1], len: switch.next_comm.len() as u32 });
     }
 
     #[inline(never)]
@@ -137,8 +116,8 @@ impl TaskNames {
     }
 
     #[cold]
-    fn displaced(&self, tid: i32) -> Comm {
-        self.displaced.get(&tid).copied().unwrap_or_default()
+    fn displaced(&self, tid: i32) -> &Comm {
+        self.displaced.get(&tid).unwrap_or(&Comm::EMPTY)
     }
 
     #[cold]
@@ -151,13 +130,6 @@ impl TaskNames {
             self.displaced.insert(slot.tid, slot.comm);
         }
         slot.tid = tid;
-    }
-}
-
-impl Comm {
-    #[inline]
-    fn of(name: &Name) -> Self {
-        Self { bytes: name.head(), len: name.len().min(COMM_BYTES) as u32 }
     }
 }
 

@@ -146,7 +146,7 @@ impl FromValues for Wakeup {
             pid: it.int(1),
             prio: it.int(2),
             success: it.optional(3).map(|success| success != 0),
-            target_cpu: it.optional(4).map(|cpu| cpu as u32),
+            target_cpu: it.has(4).then(|| it.int(4) as u32),
         })
     }
 }
@@ -164,8 +164,9 @@ impl FromValues for StatRuntime {
 impl FromValues for MigrateTask {
     const KEYS: &[Key] = &[COMM, PID, PRIO, number(&["orig_cpu"]), number(&["dest_cpu"])];
 
+    #[inline(always)]
     fn from_values(it: &impl Values) -> Option<Self> {
-        let (orig_cpu, dest_cpu) = (it.number(3) as u32, it.number(4) as u32);
+        let (orig_cpu, dest_cpu) = (it.int(3) as u32, it.int(4) as u32);
         Some(Self { comm: it.text(0)?, pid: it.int(1), prio: it.int(2), orig_cpu, dest_cpu })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use super::comm::Comm;
 use crate::name::Name;
 use crate::sched::event::TaskState;
 
@@ -12,7 +13,7 @@ const READY_BITS: usize = 15;
 pub(super) struct StateTable {
     meaning: Option<Meaning>,
     /// The text of each lone bit, and last that of 0.
-    ready: [Text; READY_BITS + 1],
+    ready: [Comm; READY_BITS + 1],
 }
 
 /// What the kernel's format says about a state.
@@ -32,30 +33,21 @@ pub(super) struct Letter {
     pub(super) text: Name,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Text {
-    bytes: [u8; 16],
-    len: usize,
-}
-
 impl StateTable {
     /// With no `meaning`, each state stays a number.
     pub(super) fn new(meaning: Option<Meaning>) -> Self {
         let mut table = Self { meaning, ready: Default::default() };
         for bit in 0..=READY_BITS {
-            let text = table.text((1 << bit) % (1 << READY_BITS));
-            table.ready[bit] = Text { bytes: text.head(), len: text.len() };
+            table.ready[bit] = Comm::of(&table.text((1 << bit) % (1 << READY_BITS)));
         }
         table
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn state(&self, value: u64) -> TaskState {
         let is_ready = value < 1 << READY_BITS && value & value.wrapping_sub(1) == 0;
         let text = if is_ready {
-            let Text { bytes, len } =
-                self.ready[(value | 1 << READY_BITS).trailing_zeros() as usize];
-            Name::within(bytes, len)
+            self.ready[(value | 1 << READY_BITS).trailing_zeros() as usize].name()
         } else {
             self.text(value)
         };

@@ -88,8 +88,17 @@ impl Flags {
     /// disabled preemption in its low half, and that of disabled migration in its high half.
     #[inline]
     pub(crate) fn from_bytes(flags: u8, preempt_count: u8) -> Option<Self> {
-        let digit = |depth: u8| u64::from(b".123456789abcdef"[usize::from(depth)]);
-        let depths = digit(preempt_count & 0xf) << 24 | digit(preempt_count >> 4) << 32;
+        /// The digits for each count: the depth of preemption, and then that of migration.
+        static DEPTHS: [u16; 256] = {
+            const DIGITS: &[u8; 16] = b".123456789abcdef";
+            let (mut table, mut count) = ([0; 256], 0);
+            while count < 256 {
+                table[count] = u16::from_le_bytes([DIGITS[count % 16], DIGITS[count / 16]]);
+                count += 1;
+            }
+            table
+        };
+        let depths = u64::from(DEPTHS[usize::from(preempt_count)]) << 24;
         NonZeroU64::new(u64::from(LETTERS[usize::from(flags)]) | depths).map(Self)
     }
 

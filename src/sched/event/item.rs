@@ -129,14 +129,23 @@ impl Event {
             kind: replace(&mut self.kind, EventKind::Stack),
             extra: take(&mut self.extra),
             stack: take(&mut self.stack),
+            recording: self.recording.take(),
             ..*self
+        }
+    }
+
+    /// Gives the event a `recording` that is waiting for an item, if there is one.
+    #[inline(always)]
+    pub(crate) fn announce(&mut self, recording: &mut Option<Recording>) {
+        if recording.is_some() {
+            self.recording = recording.take();
         }
     }
 
     /// Empties the fields that the grammar sets only if the record has them.
     #[inline(always)]
     pub(crate) fn clear(&mut self) {
-        (self.instance, self.extra, self.stack) = Default::default();
+        (self.instance, self.extra, self.stack, self.recording) = Default::default();
     }
 
     /// The event's name, with no subsystem: `sched_switch`, `cpu_idle`. Notices of lost events are

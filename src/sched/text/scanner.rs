@@ -87,7 +87,7 @@ impl<S: Read> Scanner<S> {
                     Recovered::End => break,
                 }
             }
-            event.recording = self.grammar.context.recording.take();
+            event.announce(&mut self.grammar.context.recording);
             return Ok(true);
         }
         Ok(false)

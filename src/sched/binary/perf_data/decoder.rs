@@ -34,6 +34,7 @@ impl Decoder {
         Self { description, sorter, events: Events::new(setup), items: 0, has_given_any: false }
     }
 
+    #[inline(never)]
     fn read_in<O: ByteOrder>(
         &mut self,
         input: &mut Bytes<'_>,
@@ -75,7 +76,7 @@ impl Decoder {
         if wanted == Wanted::Switches && !matches!(event.kind, EventKind::Switch(_)) {
             return false;
         }
-        (event.line, event.recording) = (self.items, None);
+        event.line = self.items;
         if !self.has_given_any {
             // perf enables its events on one CPU after another, so `is_lossless` is never true.
             event.recording =

@@ -5,14 +5,14 @@ use byteorder::ByteOrder;
 use super::attributes::Attribute;
 use super::description::{Description, refusal, whole};
 use super::records::{Domain, Header, Record};
-use super::sample::{Stamp, Task, WORD};
+use super::sample::{Layout, Stamp, Task, WORD};
 use super::side_band::{SideBand, side_band};
 use super::stacks::Stacks;
 use super::tasks::Tasks;
 use crate::error::ErrorKind;
 use crate::sched::binary::decode::Setup;
 use crate::sched::binary::order::Order;
-use crate::sched::binary::tracepoint::Raw;
+use crate::sched::binary::tracepoint::{Raw, Tracepoint};
 use crate::sched::event::{Event, EventKind, Lost, OtherEvent, Stack, Timestamp, Wanted};
 
 /// The error is boxed, so that a result fits in registers.
@@ -31,6 +31,15 @@ pub(super) struct Events {
     lost_in_totals: u64,
 }
 
+/// The record of a sample, with all that says how to read it.
+#[derive(Clone, Copy)]
+struct Sampled<'a> {
+    record: Record<'a>,
+    attribute: &'a Attribute,
+    description: &'a Description,
+    wanted: Wanted,
+}
+
 impl Events {
     pub(super) fn new(setup: &Setup) -> Self {
         let stacks = Stacks::new(setup.kernel_symbols.clone());
@@ -38,16 +47,43 @@ impl Events {
     }
 
     /// Makes the event of a sample.
-    #[inline]
+    #[inline(always)]
     pub(super) fn sample<O: ByteOrder>(
         &mut self,
-        Record { header, body, from }: Record<'_>,
+        record: Record<'_>,
         description: &Description,
         wanted: Wanted,
         event: &mut Event,
     ) -> Made<()> {
-        let attribute = description.attributes.of_sample::<O>(body).ok_or_else(unknown_id)?;
-        let (_, sample) = attribute.layout.sample::<O>(body).map_err(|it| refusal(it, body))?;
+        let attribute =
+            description.attributes.of_sample::<O>(record.body).ok_or_else(unknown_id)?;
+        let sampled = Sampled { record, attribute, description, wanted };
+        if attribute.layout.is_usual() {
+            self.sample_with::<O>(&Layout::USUAL, sampled, event)
+        } else {
+            self.unusual_sample::<O>(sampled, event)
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_sample<O: ByteOrder>(
+        &mut self,
+        sampled: Sampled<'_>,
+        event: &mut Event,
+    ) -> Made<()> {
+        self.sample_with::<O>(&sampled.attribute.layout, sampled, event)
+    }
+
+    #[inline(always)]
+    fn sample_with<O: ByteOrder>(
+        &mut self,
+        layout: &Layout,
+        Sampled { record: Record { header, body, from }, attribute, description, wanted }: Sampled<
+            '_,
+        >,
+        event: &mut Event,
+    ) -> Made<()> {
+        let (_, sample) = layout.sample::<O>(body).map_err(|it| refusal(it, body))?;
         let stamp = sample.stamp;
         (event.time, event.cpu) = (stamp.time.map(Timestamp::Nanos), stamp.cpu);
         event.period = sample.period.or(attribute.period);
@@ -60,10 +96,11 @@ impl Events {
                 event.kind = EventKind::Stack;
                 return Ok(());
             }
-            let symbols = tracepoint.needs_symbols().then(|| self.stacks.unmoved_symbols());
-            let decoded = tracepoint.decode::<O>(raw, symbols.flatten(), event);
-            decoded.ok_or_else(|| tracepoint.damage(raw.len))?;
-            self.tasks.name_tracepoint(stamp.task, event);
+            if !tracepoint.decode_usual(raw, &mut self.tasks.names, event) {
+                self.unusual_payload(tracepoint, raw, stamp.task, event)?;
+            } else if !self.tasks.name_process(stamp.task, event) {
+                self.tasks.name_with_other_id(stamp.task, event);
+            }
         } else {
             let ip = attribute.layout.words.ip.read::<O>(body).filter(|_| sample.chain.is_empty());
             self.plain_sample(attribute, stamp.task, ip, header.domain(), event);
@@ -71,6 +108,21 @@ impl Events {
         if !sample.chain.is_empty() && wanted == Wanted::All {
             event.stack = self.stack(sample.chain, Order::of::<O>(), header.domain(), stamp.task);
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn unusual_payload(
+        &mut self,
+        tracepoint: &Tracepoint,
+        raw: Raw<'_>,
+        task: Option<Task>,
+        event: &mut Event,
+    ) -> Made<()> {
+        let symbols = tracepoint.needs_symbols().then(|| self.stacks.unmoved_symbols());
+        let decoded = tracepoint.decode(raw, symbols.flatten(), event);
+        decoded.ok_or_else(|| tracepoint.damage(raw.len))?;
+        self.tasks.name_tracepoint(task, event);
         Ok(())
     }
 

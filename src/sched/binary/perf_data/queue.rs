@@ -177,7 +177,7 @@ impl Queue {
     /// The slot of the run whose record is next, if that is before the time `until`.
     #[inline]
     pub(super) fn first_before(&self, until: u64) -> Option<usize> {
-        self.merge.first().filter(|_| self.merge.first_time().is_some_and(|time| time < until))
+        self.merge.first_before(until)
     }
 
     #[inline]
@@ -186,7 +186,7 @@ impl Queue {
     }
 
     /// Takes the next record of the run in `slot`, unless the run must first be [loaded](Self::load).
-    #[inline]
+    #[inline(always)]
     pub(super) fn take<O: ByteOrder>(
         &mut self,
         slot: usize,

@@ -154,8 +154,16 @@ pub(super) fn is_a_time(time: u64) -> bool {
 }
 
 impl Layout {
+    /// What `perf record -a` asks of a tracepoint. As a constant, its places need no checks.
+    pub(super) const USUAL: Self = Self::new(IDENTIFIER | IP | TID | TIME | CPU | PERIOD | RAW, 0);
+
     pub(super) const fn new(sample_type: u64, read_format: u64) -> Self {
         Self { words: Words::new(SAMPLE_WORDS, sample_type), sample_type, read_format }
+    }
+
+    #[inline]
+    pub(super) fn is_usual(&self) -> bool {
+        self.sample_type == Self::USUAL.sample_type
     }
 
     #[inline]
@@ -170,17 +178,6 @@ impl Layout {
     /// The body of a sample: its words, any counters, any call chain and any raw record.
     #[inline(always)]
     pub(super) fn sample<'a, O: ByteOrder>(&self, body: &'a [u8]) -> Parsed<'a, Sample<'a>> {
-        /// What `perf record -a` asks of a tracepoint. As a constant, its places need no checks.
-        const USUAL: Layout = Layout::new(IDENTIFIER | IP | TID | TIME | CPU | PERIOD | RAW, 0);
-        if self.sample_type == USUAL.sample_type {
-            USUAL.fields::<O>(body)
-        } else {
-            self.fields::<O>(body)
-        }
-    }
-
-    #[inline(always)]
-    fn fields<'a, O: ByteOrder>(&self, body: &'a [u8]) -> Parsed<'a, Sample<'a>> {
         const KNOWN: u64 = IDENTIFIER | (2 * RAW - 1);
         let (mut input, words) = take(self.words.len).run(body)?;
         let (stamp, period) = (self.words.stamp::<O>(words), self.words.period.read::<O>(words));

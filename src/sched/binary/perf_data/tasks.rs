@@ -18,7 +18,7 @@ const MAX_IDS: usize = 1 << 20;
 
 pub(super) struct Tasks {
     /// By the kernel's ids, unless those are not yet known to differ from perf's.
-    names: TaskNames,
+    pub(super) names: TaskNames,
     /// What perf's records alone say, by perf's ids.
     recorded: TaskNames,
     /// The kernel's id for each of perf's, once a sample has shown that they differ.
@@ -48,19 +48,25 @@ impl Tasks {
     }
 
     /// Sets `comm` and `tgid` in the event of a tracepoint, which has its `tid` from the payload.
-    #[inline(always)]
+    #[inline]
     pub(super) fn name_tracepoint(&mut self, task: Option<Task>, event: &mut Event) {
-        match task {
-            Some(task) if event.tid == Some(task.tid) && self.namespace.is_none() => {
-                event.tgid = known(task.pid);
-                self.names.apply(event);
-            }
-            _ => self.name_with_other_id(task, event),
+        if self.name_process(task, event) {
+            self.names.apply(event);
+        } else {
+            self.name_with_other_id(task, event);
         }
     }
 
+    /// Sets only `tgid` in the event of a tracepoint. False if perf's ids may not be the kernel's.
+    #[inline(always)]
+    pub(super) fn name_process(&self, task: Option<Task>, event: &mut Event) -> bool {
+        let task = task.filter(|task| event.tid == Some(task.tid) && self.namespace.is_none());
+        task.map(|task| event.tgid = known(task.pid)).is_some()
+    }
+
+    /// As [`name_tracepoint`](Self::name_tracepoint), when perf's ids may not be the kernel's.
     #[inline(never)]
-    fn name_with_other_id(&mut self, task: Option<Task>, event: &mut Event) {
+    pub(super) fn name_with_other_id(&mut self, task: Option<Task>, event: &mut Event) {
         let Task { pid, tid } = task.unwrap_or(Task { pid: -1, tid: -1 });
         if let Some(kernels) = event.tid.filter(|&kernels| tid >= 0 && kernels != tid) {
             let ids = self.namespace.get_or_insert_with(|| {

@@ -1,5 +1,7 @@
 //! The second pass: the merge of the bundles, and what the compact form leaves out.
 
+use std::hint::select_unpredictable;
+
 use super::bundle::{Lists, Plain, Span, Switch, Waking};
 use super::index::{Before, Index, Place, Unplaced};
 use super::state::States;
@@ -7,6 +9,7 @@ use super::symbols::Epoch;
 use super::typed::Meanings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::name::Name;
+use crate::sched::binary::comm::{COMM_BYTES, Comm};
 use crate::sched::binary::decode::{Bytes, Decode};
 use crate::sched::binary::merge::Merge;
 use crate::sched::event::{
@@ -16,15 +19,18 @@ use crate::sched::event::{
 /// The most memory for the bundles that overlap in time.
 const MAX_HELD_BYTES: usize = 512 << 20;
 
-// The lists of an open bundle. At equal times they come in this order.
-const NOTICE: usize = 0;
-const PLAIN: usize = 1;
-const WAKINGS: usize = 2;
-const SWITCHES: usize = 3;
-const LISTS: usize = 4;
+/// The lists of an open bundle. At equal times they come in this order.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum List {
+    #[default]
+    Notice,
+    Plain,
+    Wakings,
+    Switches,
+}
 
 /// The head of a list that has no more.
-const DONE: u128 = u128::MAX;
+const DONE: u64 = u64::MAX;
 
 pub(super) struct Reader {
     index: Index,
@@ -50,15 +56,18 @@ struct Bundle {
     bytes: Vec<u8>,
     lists: Lists,
     /// The index of the next event in each list.
-    next: [usize; LISTS],
-    /// For each list, the time of its next event and then the list's number, or [`DONE`].
-    heads: [u128; LISTS],
+    next: [usize; 4],
+    /// For each list but that of the notice, the time of its next event, or [`DONE`].
+    heads: [u64; 4],
     /// The list whose event is next.
-    list: usize,
+    list: List,
     notice: Option<Lost>,
     end: u64,
     rank: u32,
     stream: usize,
+    cpu: u32,
+    /// That of its stream, unless it is empty.
+    instance: Option<Name>,
     epoch: Epoch,
     place: Place,
 }
@@ -69,7 +78,7 @@ struct Chain {
     /// The task that its last switch put on the CPU, unless events have been lost since.
     running: Option<Running>,
     /// The name that the switches give to this CPU's idle task.
-    idle: Name,
+    idle: Comm,
     /// The time of the last event in the bundles that have been opened.
     end: u64,
     follows_damage: bool,
@@ -85,35 +94,47 @@ struct Running {
 }
 
 impl Bundle {
-    #[inline]
+    /// Sets the fields of `event` that say when and where it was recorded.
+    #[inline(always)]
+    fn locate(&self, time: u64, event: &mut Event) {
+        (event.time, event.cpu) = (Some(Timestamp::Nanos(time)), Some(self.cpu));
+        if let Some(instance) = &self.instance {
+            event.instance = instance.clone();
+        }
+    }
+
+    #[inline(always)]
     fn name(&self, span: Span) -> Name {
         Name::prefix(&self.bytes[span.range().start..], span.range().len())
     }
 
-    #[inline]
-    fn set_head(&mut self, list: usize, time: Option<u64>) {
-        self.heads[list] = time.map_or(DONE, |time| u128::from(time) << 64 | list as u128);
+    /// The name at `span`, unless it is longer than the kernel's or too near the end to be loaded whole.
+    #[inline(always)]
+    fn comm(&self, span: Span) -> Option<Comm> {
+        let word = self.bytes.get(span.range().start..)?.first_chunk()?;
+        (span.range().len() <= COMM_BYTES).then(|| Comm::within(word, span.range().len()))
+    }
+
+    /// Notes the time of the next event in `list`.
+    #[inline(always)]
+    fn set_head(&mut self, list: List) {
+        let (Lists { plain, wakings, switches }, row) = (&self.lists, self.next[list as usize]);
+        let time = match list {
+            List::Notice => None,
+            List::Plain => plain.get(row).map(|it| it.time),
+            List::Wakings => wakings.get(row).map(|it| it.time),
+            List::Switches => switches.get(row).map(|it| it.time),
+        };
+        self.heads[list as usize] = time.map_or(DONE, |time| time.min(DONE - 1));
     }
 
     /// Finds the list that goes next, and gives the time of its event.
-    #[inline]
+    #[inline(always)]
     fn choose_list(&mut self) -> Option<u64> {
-        let earlier = |a: u128, b: u128| std::hint::select_unpredictable(a < b, a, b);
-        let [notice, plain, wakings, switches] = self.heads;
-        let first = earlier(earlier(notice, plain), earlier(wakings, switches));
-        self.list = first as usize % LISTS;
-        (first != DONE).then_some((first >> 64) as u64)
-    }
-
-    /// The time of the next event in `list`.
-    #[inline]
-    fn time(&self, list: usize) -> Option<u64> {
-        match list {
-            PLAIN => self.lists.plain.get(self.next[PLAIN]).map(|it| it.time),
-            WAKINGS => self.lists.wakings.get(self.next[WAKINGS]).map(|it| it.time),
-            SWITCHES => self.lists.switches.get(self.next[SWITCHES]).map(|it| it.time),
-            _ => None,
-        }
+        let [_, plain, wakings, switches] = self.heads;
+        let compact = select_unpredictable(switches < wakings, List::Switches, List::Wakings);
+        self.list = select_unpredictable(switches.min(wakings) < plain, compact, List::Plain);
+        Some(switches.min(wakings).min(plain)).filter(|&time| time != DONE)
     }
 
     fn held_bytes(&self) -> usize {
@@ -142,64 +163,70 @@ impl Reader {
     }
 
     /// Reads the next item, whatever it is. False at the end.
-    #[inline]
+    #[inline(always)]
     fn read_any(&mut self, input: &mut Bytes<'_>, event: &mut Event) -> Result<bool> {
-        if self.merge.first_time().is_none_or(|time| time >= self.next_start) {
-            if let Some(warning) = self.index.warnings.pop_front() {
-                return Err(warning);
-            } else if let Some(Unplaced { cpu, lost }) = self.index.first_notices.pop_front() {
-                *event = Event { cpu, kind: EventKind::Lost(lost), ..Event::default() };
-                self.number(event);
+        match self.merge.first_before(self.next_start) {
+            Some(at) => self.read_from(input, at, event).map(|()| true),
+            None => self.read_between_bundles(input, event),
+        }
+    }
+
+    /// A compact switch takes its names from the events before it, so none can be passed over.
+    #[inline(never)]
+    fn read_switch(&mut self, input: &mut Bytes<'_>, event: &mut Event) -> Result<bool> {
+        while self.read_any(input, event)? {
+            if Wanted::Switches.includes(&event.kind) {
                 return Ok(true);
             }
-            self.open_due(input)?;
+            event.clear();
         }
-        let (Some(at), Some(time)) = (self.merge.first(), self.merge.first_time()) else {
-            return self.index.flaw.take().map_or(Ok(false), Err);
-        };
-        let bundle = &mut self.bundles[at];
-        let stream = &self.index.streams[bundle.stream];
-        (event.time, event.cpu) = (Some(Timestamp::Nanos(time)), Some(stream.cpu));
-        if !stream.instance.is_empty() {
-            event.instance = stream.instance.clone();
+        Ok(false)
+    }
+
+    /// As `read_any`, when the next item may be in no bundle that is open.
+    #[cold]
+    fn read_between_bundles(&mut self, input: &mut Bytes<'_>, event: &mut Event) -> Result<bool> {
+        if let Some(warning) = self.index.warnings.pop_front() {
+            return Err(warning);
+        } else if let Some(Unplaced { cpu, lost }) = self.index.first_notices.pop_front() {
+            *event = Event { cpu, kind: EventKind::Lost(lost), ..Event::default() };
+            self.number(event);
+            return Ok(true);
         }
-        let list = bundle.list % LISTS;
-        let row = bundle.next[list];
-        bundle.next[list] += 1;
-        match list {
-            SWITCHES => {
-                let switch = bundle.lists.switches[row];
-                self.advance(at, SWITCHES);
-                self.switch(at, switch, event)
-            }
-            WAKINGS => {
-                let waking = bundle.lists.wakings[row];
-                self.advance(at, WAKINGS);
-                self.waking(at, waking, event)
-            }
-            PLAIN => {
-                let plain = bundle.lists.plain[row];
-                self.advance(at, PLAIN);
-                self.plain(input, at, plain, event)?
-            }
-            _ => self.notice(at, event),
+        self.open_due(input)?;
+        match self.merge.first() {
+            Some(at) => self.read_from(input, at, event).map(|()| true),
+            None => self.index.flaw.take().map_or(Ok(false), Err),
+        }
+    }
+
+    /// Reads the next item of the bundle `at`, which is first in the merge.
+    #[inline(always)]
+    fn read_from(&mut self, input: &mut Bytes<'_>, at: usize, event: &mut Event) -> Result<()> {
+        match self.bundles[at].list {
+            List::Switches => self.switch(at, event),
+            List::Wakings => self.waking(at, event),
+            List::Plain => self.plain(input, at, event)?,
+            List::Notice => self.notice(at, event),
         }
         self.number(event);
-        Ok(true)
+        Ok(())
     }
 
     #[inline]
     fn number(&mut self, event: &mut Event) {
         self.line += 1;
-        (event.line, event.period, event.recording) = (self.line, None, self.recording.take());
+        (event.line, event.period) = (self.line, None);
+        event.announce(&mut self.recording);
     }
 
-    /// Puts a bundle's next event in the merge, once one of `list` has been taken. A bundle that is
-    /// done stays as it is until the next one is opened.
+    /// Moves a bundle past the next event of `list`, and puts the one after in the merge. A bundle
+    /// that is done stays as it is until the next one is opened.
     #[inline(always)]
-    fn advance(&mut self, at: usize, list: usize) {
+    fn advance(&mut self, at: usize, list: List) {
         let bundle = &mut self.bundles[at];
-        bundle.set_head(list, bundle.time(list));
+        bundle.next[list as usize] += 1;
+        bundle.set_head(list);
         match bundle.choose_list() {
             Some(time) => self.merge.set(at, time, bundle.rank),
             None => self.end_bundle(at),
@@ -214,7 +241,7 @@ impl Reader {
         if chain.bundles_left == 1
             && let Some(lost) = self.index.streams[bundle.stream].last_notice.take()
         {
-            (bundle.notice, bundle.list) = (Some(lost), NOTICE);
+            (bundle.notice, bundle.list) = (Some(lost), List::Notice);
             self.merge.set(at, bundle.end, bundle.rank);
         } else {
             chain.bundles_left -= 1;
@@ -272,70 +299,91 @@ impl Reader {
             _ => chain.follows_damage.then(|| Lost::new(None)),
         };
         (chain.end, chain.follows_damage) = (end, false);
-        (bundle.next, bundle.end, bundle.place) = ([0; LISTS], end, place);
+        (bundle.next, bundle.end, bundle.place) = ([0; 4], end, place);
         (bundle.rank, bundle.stream, bundle.epoch) =
             (entry.rank, entry.stream as usize, entry.epoch);
-        for list in 0..LISTS {
-            let of_notice = (list == NOTICE && bundle.notice.is_some()).then_some(entry.start);
-            bundle.set_head(list, bundle.time(list).or(of_notice));
+        for list in [List::Plain, List::Wakings, List::Switches] {
+            bundle.set_head(list);
         }
-        if let Some(time) = bundle.choose_list() {
-            self.merge.set(at, time, entry.rank);
+        let mut time = bundle.choose_list().unwrap_or(entry.start);
+        if bundle.notice.is_some() {
+            (bundle.list, time) = (List::Notice, entry.start);
         }
+        let stream = &self.index.streams[bundle.stream];
+        (bundle.cpu, bundle.instance) =
+            (stream.cpu, Some(stream.instance.clone()).filter(|it| !it.is_empty()));
+        self.merge.set(at, time, entry.rank);
         Ok(())
     }
 
     #[cold]
     fn notice(&mut self, at: usize, event: &mut Event) {
         let bundle = &mut self.bundles[at];
+        bundle.locate(self.merge.first_time().unwrap_or_default(), event);
         self.chains[bundle.stream].running = None;
         (event.comm, event.tid, event.tgid, event.flags) = Default::default();
         event.kind = EventKind::Lost(bundle.notice.take().unwrap_or(Lost::new(None)));
-        self.advance(at, NOTICE);
+        self.advance(at, List::Notice);
     }
 
     /// A compact switch. The task that leaves is the one that the last switch brought.
-    #[inline]
-    fn switch(&mut self, at: usize, Switch { prev_state, next, .. }: Switch, event: &mut Event) {
+    #[inline(never)]
+    fn switch(&mut self, at: usize, event: &mut Event) {
         let (bundle, machine) = (&self.bundles[at], &mut self.index.machine);
+        let Switch { time, prev_state, next } =
+            bundle.lists.switches[bundle.next[List::Switches as usize]];
+        bundle.locate(time, event);
         let chain = &mut self.chains[bundle.stream];
         let (next_pid, next_prio) = (next.pid, next.prio);
         let tgid = machine.processes.of(next_pid);
         let prev = chain.running.replace(Running { pid: next_pid, prio: next_prio, tgid });
         (event.tid, event.tgid) = (prev.map(|it| it.pid), prev.and_then(|it| it.tgid));
-        event.flags = None;
-        machine.names.name(event);
-        event.kind.set_with(|| {
-            let next_comm = bundle.name(next.comm);
-            let Some(Running { pid: prev_pid, prio: prev_prio, .. }) = prev else {
-                return Some(EventKind::SwitchIn(SwitchIn { next_comm, next_pid, next_prio }));
-            };
-            Some(EventKind::Switch(SchedSwitch {
-                prev_comm: if prev_pid == 0 {
-                    chain.idle.clone()
-                } else {
-                    machine.names.get(prev_pid)
-                },
-                prev_pid,
-                prev_prio,
-                prev_state: self.states.state(prev_state),
-                next_comm,
-                next_pid,
-                next_prio,
-            }))
-        });
-        if next_pid == 0 {
-            chain.idle = bundle.name(next.comm);
-        } else {
-            let range = next.comm.range();
-            machine.names.set_prefix(next_pid, &bundle.bytes[range.start..], range.len());
+        let comm = machine.names.comm(event.tid.unwrap_or(-1));
+        (event.comm, event.flags) = (comm.name(), None);
+        let short = bundle.comm(next.comm);
+        let next_comm = short.unwrap_or_else(|| Comm::of(&bundle.name(next.comm)));
+        match prev {
+            Some(Running { pid: prev_pid, prio: prev_prio, .. }) => {
+                let prev_comm = if prev_pid == 0 { chain.idle } else { comm };
+                event.kind.set_with(
+                    #[inline(always)]
+                    || {
+                        Some(EventKind::Switch(SchedSwitch {
+                            prev_comm: prev_comm.name(),
+                            prev_pid,
+                            prev_prio,
+                            prev_state: self.states.state(prev_state),
+                            next_comm: next_comm.name(),
+                            next_pid,
+                            next_prio,
+                        }))
+                    },
+                );
+                if short.is_none()
+                    && let EventKind::Switch(switch) = &mut event.kind
+                {
+                    switch.next_comm = bundle.name(next.comm);
+                }
+            }
+            None => {
+                let next_comm = bundle.name(next.comm);
+                event.kind = EventKind::SwitchIn(SwitchIn { next_comm, next_pid, next_prio });
+            }
         }
+        if next_pid == 0 {
+            chain.idle = next_comm;
+        }
+        machine.names.learn(next_pid, next_comm);
+        self.advance(at, List::Switches);
     }
 
     /// A compact waking. Its header's task is the one that the last switch brought.
-    #[inline]
-    fn waking(&mut self, at: usize, waking: Waking, event: &mut Event) {
-        let (bundle, Waking { woken, target_cpu, flags, .. }) = (&self.bundles[at], waking);
+    #[inline(never)]
+    fn waking(&mut self, at: usize, event: &mut Event) {
+        let bundle = &self.bundles[at];
+        let Waking { time, woken, target_cpu, flags } =
+            bundle.lists.wakings[bundle.next[List::Wakings as usize]];
+        bundle.locate(time, event);
         let running = self.chains[bundle.stream].running;
         (event.tid, event.tgid) = (running.map(|it| it.pid), running.and_then(|it| it.tgid));
         event.flags = flags.and_then(|bits| Flags::from_bits(bits.into()));
@@ -349,22 +397,22 @@ impl Reader {
                 target_cpu: Some(target_cpu),
             }))
         });
+        self.advance(at, List::Wakings);
     }
 
     #[inline(never)]
-    fn plain(
-        &mut self,
-        input: &mut Bytes<'_>,
-        at: usize,
-        plain: Plain,
-        event: &mut Event,
-    ) -> Result<()> {
+    fn plain(&mut self, input: &mut Bytes<'_>, at: usize, event: &mut Event) -> Result<()> {
+        let bundle = &self.bundles[at];
+        let plain: Plain = bundle.lists.plain[bundle.next[List::Plain as usize]];
+        bundle.locate(plain.time, event);
+        self.advance(at, List::Plain);
         let (bundle, Index { machine, catalogue, symbols, streams, .. }) =
             (&self.bundles[at], &mut self.index);
         let (chain, body) = (&mut self.chains[bundle.stream], &bundle.bytes[plain.body.range()]);
         let meanings = Meanings { states: &self.states, symbols, epoch: bundle.epoch };
         let layout = catalogue.layout(streams[bundle.stream].sequence, plain.number, body);
-        if layout.and_then(|layout| meanings.store(layout, body, &mut event.kind)).is_err() {
+        let from = &bundle.bytes[plain.body.range().start..];
+        if layout.and_then(|it| meanings.store(it, from, body.len(), &mut event.kind)).is_err() {
             return Err(damage(input, bundle.place, "an event"));
         }
         event.tid = plain.tid;
@@ -376,7 +424,7 @@ impl Reader {
             let tgid = machine.processes.of(*next_pid);
             chain.running = Some(Running { pid: *next_pid, prio: *next_prio, tgid });
             if *next_pid == 0 {
-                chain.idle = next_comm.clone();
+                chain.idle = Comm::of(next_comm);
             }
         }
         Ok(())
@@ -390,13 +438,9 @@ fn damage(input: &Bytes<'_>, place: Place, expected: &'static str) -> Error {
 
 impl Decode for Reader {
     fn read(&mut self, input: &mut Bytes<'_>, wanted: Wanted, event: &mut Event) -> Result<bool> {
-        // A compact switch takes its names from the events before it, so none can be passed over.
-        while self.read_any(input, event)? {
-            if wanted.includes(&event.kind) {
-                return Ok(true);
-            }
-            event.clear();
+        match wanted {
+            Wanted::All => self.read_any(input, event),
+            Wanted::Switches => self.read_switch(input, event),
         }
-        Ok(false)
     }
 }

@@ -59,7 +59,7 @@ impl States {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn state(&self, value: u64) -> TaskState {
         let is_lone = value & value.wrapping_sub(1) == 0;
         let has_letters = value <= self.highest && (is_lone || self.bits_combine);

@@ -19,14 +19,16 @@ pub(super) struct Meanings<'a> {
 }
 
 impl Meanings<'_> {
-    /// Stores the event that `body` holds in `kind`.
+    /// Stores the event in the first `len` bytes of `from` in `kind`.
     #[inline]
     pub(super) fn store(
         self,
         layout: Arc<Layout>,
-        body: &[u8],
+        from: &[u8],
+        len: usize,
         kind: &mut EventKind,
     ) -> Result<(), Malformed> {
+        let body = &from[..len];
         if let Some(typed) = layout.typed {
             let mut found = Found { fields: [None; MAX_KEYS], meanings: self };
             layout.keyed(body, |key, field| found.fields[key] = Some(field))?;
@@ -38,10 +40,10 @@ impl Meanings<'_> {
             self.with_names(&layout, body)?
         } else {
             each_field(body, |_, _| Ok(()))?;
-            body.into()
+            Name::prefix(from, len)
         };
-        *kind = EventKind::Other(OtherEvent::of_record(Record::new(layout, bytes)));
-        Ok(())
+        let other = || Some(EventKind::Other(OtherEvent::of_record(Record::new(layout, bytes))));
+        kind.set_with(other).ok_or(Malformed)
     }
 
     /// `body` with the name of each known function in place of its id, which means nothing later.

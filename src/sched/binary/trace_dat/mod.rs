@@ -24,11 +24,8 @@ mod time_shift;
 mod v6;
 mod v7;
 
-use byteorder::{BigEndian, LittleEndian};
-
 use self::reader::Reader;
 use super::decode::{Bytes, Contents, Setup};
-use super::order::Order;
 use super::tracepoint::header::Start;
 use crate::error::{ErrorKind, Result};
 
@@ -45,9 +42,5 @@ pub(super) fn open(input: &mut Bytes<'_>, setup: &Setup) -> Result<Contents> {
     if let Some(text) = outline.lone_text() {
         return text::copy(input, text, start.order).map(Contents::Text);
     }
-    let reader = Reader::new(input, outline, setup)?;
-    Ok(Contents::Events(match start.order {
-        Order::Little => reader.in_order::<LittleEndian>(),
-        Order::Big => reader.in_order::<BigEndian>(),
-    }))
+    Ok(Contents::Events(Box::new(Reader::new(input, outline, setup)?)))
 }

@@ -1,10 +1,7 @@
 //! From the merged entries to events.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::marker::PhantomData;
 use std::sync::Arc;
-
-use byteorder::ByteOrder;
 
 use super::clock::Clock;
 use super::compression::Stored;
@@ -64,9 +61,6 @@ struct Tables {
     messages: BTreeMap<u16, Arc<dyn Schema>>,
 }
 
-/// A reader of records in the byte order `O`.
-struct Ordered<O>(Reader, PhantomData<fn() -> O>);
-
 impl Reader {
     pub(super) fn new(input: &mut Bytes<'_>, outline: Outline, setup: &Setup) -> Result<Self> {
         outline.check().map_err(|kind| input.origin.error(kind))?;
@@ -111,13 +105,40 @@ impl Reader {
         })
     }
 
-    pub(super) fn in_order<O: ByteOrder + 'static>(self) -> Box<dyn Decode> {
-        Box::new(Ordered::<O>(self, PhantomData))
+    /// Reads the next item. A usual one takes only this function.
+    #[inline]
+    fn read_event(&mut self, input: &mut Bytes<'_>, event: &mut Event) -> Result<bool> {
+        let item = self.queue.first();
+        if self.queue.is_used_up()
+            || !self.tracepoints.get(item.entry.id).is_some_and(|tracepoint| {
+                tracepoint.decode_usual(self.queue.record(item), &mut self.names, event)
+            })
+        {
+            return self.read_any(input, Wanted::All, event);
+        }
+        self.take(item, event);
+        self.number(event);
+        Ok(true)
+    }
+
+    /// Takes `item`, which is the first of those waiting, and sets the fields that its cursor gives.
+    #[inline(always)]
+    fn take(&mut self, item: Item, event: &mut Event) {
+        self.queue.skip(1);
+        self.stops = 0;
+        self.locate(item, event);
+    }
+
+    #[inline(always)]
+    fn number(&mut self, event: &mut Event) {
+        self.line += 1;
+        (event.line, event.tgid, event.period) = (self.line, None, None);
+        event.announce(&mut self.recording);
     }
 
     /// Reads the next item, whatever it is. For a stream of switches it does no more than check it.
     #[inline(never)]
-    fn read_any<O: ByteOrder>(
+    fn read_any(
         &mut self,
         input: &mut Bytes<'_>,
         wanted: Wanted,
@@ -127,36 +148,27 @@ impl Reader {
             return Ok(false);
         }
         let item = self.queue.first();
-        self.queue.skip(1);
-        self.stops = 0;
-        self.locate(item, event);
+        self.take(item, event);
         if item.entry.is_notice() {
             self.notice(item.cursor, event)?;
         } else {
-            self.record::<O>(input, item, wanted, event)?;
+            self.record(input, item, wanted, event)?;
         }
-        self.line += 1;
-        (event.line, event.tgid, event.period) = (self.line, None, None);
-        event.recording = self.recording.take();
+        self.number(event);
         Ok(true)
     }
 
     /// Reads the next switch, and of `event` sets only what a `SwitchEvent` holds.
     #[inline(never)]
-    fn read_switch<O: ByteOrder>(
-        &mut self,
-        input: &mut Bytes<'_>,
-        event: &mut Event,
-    ) -> Result<bool> {
+    fn read_switch(&mut self, input: &mut Bytes<'_>, event: &mut Event) -> Result<bool> {
         self.recording = None;
         if !self.find_stop(input)? {
             return Ok(false);
         }
         let item = self.queue.first();
-        let tracepoint = self.tracepoints.get(item.entry.id).filter(|it| it.is_switch());
-        if tracepoint.and_then(|it| it.decode_switch::<O>(self.queue.record(item), event)).is_none()
-        {
-            return self.read_switch_slowly::<O>(input, event);
+        let tracepoint = self.tracepoints.get(item.entry.id);
+        if !tracepoint.is_some_and(|it| it.decode_usual_switch(self.queue.record(item), event)) {
+            return self.read_switch_slowly(input, event);
         }
         self.queue.skip(1);
         self.line += 1;
@@ -167,14 +179,10 @@ impl Reader {
 
     /// As `read_switch`, from an item that may be anything.
     #[inline(never)]
-    fn read_switch_slowly<O: ByteOrder>(
-        &mut self,
-        input: &mut Bytes<'_>,
-        event: &mut Event,
-    ) -> Result<bool> {
+    fn read_switch_slowly(&mut self, input: &mut Bytes<'_>, event: &mut Event) -> Result<bool> {
         loop {
             let stops = self.stops;
-            self.read_any::<O>(input, Wanted::Switches, event)?;
+            self.read_any(input, Wanted::Switches, event)?;
             self.stops = stops;
             if matches!(event.kind, EventKind::Switch(_)) {
                 return Ok(true);
@@ -187,7 +195,7 @@ impl Reader {
     }
 
     /// Sets the fields of `event` that its cursor gives.
-    #[inline]
+    #[inline(always)]
     fn locate(&self, item: Item, event: &mut Event) {
         let cursor = &self.queue.cursors[item.cursor];
         (event.time, event.cpu) = (Some(cursor.clock.stamp(item.entry.time)), Some(cursor.cpu));
@@ -264,7 +272,7 @@ impl Reader {
 
     /// Sets the fields of `event` that its record gives.
     #[inline]
-    fn record<O: ByteOrder>(
+    fn record(
         &mut self,
         input: &mut Bytes<'_>,
         item: Item,
@@ -279,18 +287,11 @@ impl Reader {
         if tracepoint.needs_symbols() && wanted == Wanted::All {
             self.tables.symbols(input)?;
         }
-        if tracepoint.decode::<O>(record, self.tables.symbols.as_ref(), event).is_none() {
+        if tracepoint.decode(record, self.tables.symbols.as_ref(), event).is_none() {
             return Err(input.error_at(offset(), tracepoint.damage(record.len)));
         }
         if wanted == Wanted::All {
-            if let EventKind::Switch(switch) = &event.kind
-                && let Some(stored) = tracepoint.switch_names(record)
-            {
-                self.names.learn_switch(switch, stored);
-                self.names.name(event);
-            } else {
-                self.names.apply(event);
-            }
+            self.names.apply(event);
             if tracepoint.role == Role::Untyped && self.tables.message_ids.contains(&Some(id)) {
                 event.kind = self.tables.message(input, id, &tracepoint.layout, record.bytes())?;
             }
@@ -306,11 +307,11 @@ impl Reader {
     }
 }
 
-impl<O: ByteOrder> Decode for Ordered<O> {
+impl Decode for Reader {
     fn read(&mut self, input: &mut Bytes<'_>, wanted: Wanted, event: &mut Event) -> Result<bool> {
         match wanted {
-            Wanted::All => self.0.read_any::<O>(input, wanted, event),
-            Wanted::Switches => self.0.read_switch::<O>(input, event),
+            Wanted::All => self.read_event(input, event),
+            Wanted::Switches => self.read_switch(input, event),
         }
     }
 }

@@ -3,14 +3,16 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use byteorder::ByteOrder;
+use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::format::{self, Declaration, Storage};
 use super::layout::Layout;
 use super::print_format;
 use super::slot::{Raw, SLACK, Slot};
+use super::usual::{self, Places, Store, Usual};
 use crate::error::ErrorKind;
 use crate::name::Name;
+use crate::sched::binary::names::TaskNames;
 use crate::sched::binary::order::Order;
 use crate::sched::binary::payloads::{Key, MAX_KEYS, Typed, Values};
 use crate::sched::binary::states::StateTable;
@@ -19,6 +21,9 @@ use crate::sched::event::{
     Chain, Decoded, Event, EventKind, Flags, OtherEvent, Record, Schema, Stack, TaskState,
 };
 
+/// Real-time kernels that count lazy preemption use this bit of the flags to ask for it.
+const LAZY_RESCHED: u8 = 0x80;
+
 /// One kind of event, ready to be decoded.
 pub(in crate::sched::binary) struct Tracepoint {
     pub(in crate::sched::binary) role: Role,
@@ -26,10 +31,11 @@ pub(in crate::sched::binary) struct Tracepoint {
     min_len: usize,
     is_all_inline: bool,
     common: Common,
-    slots: [Slot; MAX_KEYS],
+    places: Places,
+    /// The quick way to decode it, if it is common and its format is the usual one.
+    usual: Option<Store>,
     /// The fields of a typed event that its payload has no place for, such as a vendor's.
     extra: Vec<Declaration>,
-    states: Option<Box<StateTable>>,
     pub(in crate::sched::binary) layout: Arc<Layout>,
     /// The bytes of the kernel's `long`.
     long: usize,
@@ -49,8 +55,6 @@ struct Common {
     pid: Slot,
     flags: Slot,
     preempt_count: Slot,
-    /// The bits of the flags that mean what they do in a mainline kernel.
-    known_flags: u8,
 }
 
 impl Tracepoint {
@@ -83,33 +87,31 @@ impl Tracepoint {
             true => field.offset,
             false => field.offset + field.size,
         };
-        Some(Self {
-            role,
-            min_len: common.iter().chain(&layout.fields).map(end).max()?,
-            is_all_inline: layout.fields.iter().all(|field| field.storage == Storage::Inline),
-            common: Common::new(&common)?,
+        let min_len = common.iter().chain(&layout.fields).map(end).max()?;
+        let is_lazy = common.iter().any(|field| field.name == "common_preempt_lazy_count");
+        let is_switch = role == Role::Typed(Typed::Switch);
+        let places = Places {
             slots: typed.map(|(_, slots)| slots).unwrap_or_default(),
-            extra: layout.fields.iter().filter(is_extra).cloned().collect(),
-            states: (role == Role::Typed(Typed::Switch))
-                .then(|| StateTable::new(print_format::states(print_format)).into()),
-            layout,
-            long,
-        })
+            states: StateTable::new(
+                is_switch.then(|| print_format::states(print_format)).flatten(),
+            ),
+            known_flags: if is_lazy { !LAZY_RESCHED } else { u8::MAX },
+        };
+        let extra: Vec<_> = layout.fields.iter().filter(is_extra).cloned().collect();
+        let common = Common::new(&common)?;
+        let usual = typed
+            .filter(|_| order == Order::Little && common.is_usual() && extra.is_empty())
+            .filter(|(typed, slots)| {
+                slots.iter().zip(typed.keys()).all(|(it, key)| it.is_usual(key))
+            })
+            .and_then(|(typed, _)| usual::store_for(typed));
+        let is_all_inline = layout.fields.iter().all(|field| field.storage == Storage::Inline);
+        Some(Self { role, min_len, is_all_inline, common, places, usual, extra, layout, long })
     }
 
     #[inline]
     pub(in crate::sched::binary) fn is_switch(&self) -> bool {
         self.role == Role::Typed(Typed::Switch)
-    }
-
-    /// The bytes from the start of each name in the `record` of a switch, if it has them inline.
-    #[inline]
-    pub(in crate::sched::binary) fn switch_names<'a>(
-        &self,
-        record: Raw<'a>,
-    ) -> Option<[&'a [u8; 16]; 2]> {
-        let [prev_comm, _, _, _, next_comm, ..] = &self.slots;
-        Some([prev_comm.inline_word(record)?, next_comm.inline_word(record)?])
     }
 
     /// Whether [`decode`](Self::decode) has a use for the kernel's symbols.
@@ -139,10 +141,48 @@ impl Tracepoint {
         )
     }
 
+    /// Sets the `tid`, `flags`, `comm` and `kind` of `event`, and tells `names` of a switch. False
+    /// if the record takes [`decode`](Self::decode): it is unusual, damaged or near the end of its buffer.
+    #[inline(always)]
+    pub(in crate::sched::binary) fn decode_usual(
+        &self,
+        record: Raw<'_>,
+        names: &mut TaskNames,
+        event: &mut Event,
+    ) -> bool {
+        let window = record.from.first_chunk().filter(|_| self.fits(record.len));
+        self.usual.zip(window).map(|(store, it)| store(&self.places, it, names, event)).is_some()
+    }
+
+    /// As [`decode_usual`](Self::decode_usual), for only the `kind` of only a switch.
+    #[inline(always)]
+    pub(in crate::sched::binary) fn decode_usual_switch(
+        &self,
+        record: Raw<'_>,
+        event: &mut Event,
+    ) -> bool {
+        let is_usual = self.is_switch() && self.usual.is_some() && self.fits(record.len);
+        let fields = record.from.first_chunk().map(|window| Usual { places: &self.places, window });
+        is_usual && fields.and_then(|it| Typed::Switch.store(&it, &mut event.kind)).is_some()
+    }
+
     /// Sets the `tid`, `flags` and `kind` of `event`, and any `extra` or `stack`. It is `None` if
     /// the record is damaged.
-    #[inline(always)]
-    pub(in crate::sched::binary) fn decode<O: ByteOrder>(
+    #[inline]
+    pub(in crate::sched::binary) fn decode(
+        &self,
+        record: Raw<'_>,
+        symbols: Option<&KernelSymbols>,
+        event: &mut Event,
+    ) -> Option<()> {
+        match self.layout.order {
+            Order::Little => self.decode_in::<LittleEndian>(record, symbols, event),
+            Order::Big => self.decode_in::<BigEndian>(record, symbols, event),
+        }
+    }
+
+    #[inline(never)]
+    fn decode_in<O: ByteOrder>(
         &self,
         record: Raw<'_>,
         symbols: Option<&KernelSymbols>,
@@ -159,13 +199,15 @@ impl Tracepoint {
         if !self.fits(record.len) {
             return None;
         }
-        let Common { pid, flags, preempt_count, known_flags } = &self.common;
-        event.tid = Some(pid.int::<O>(window));
+        let Common { pid, flags, preempt_count } = &self.common;
+        let known_flags = self.places.known_flags;
+        event.tid = Some(pid.number::<O>(window) as i32);
         event.flags =
             Flags::from_bytes(flags.byte(window) & known_flags, preempt_count.byte(window));
         match self.role {
             Role::Typed(typed) => {
-                let fields = Fields::<O> { of: self, window, record, symbols, order: PhantomData };
+                let fields =
+                    Fields::<O> { of: self, window, record: &record, symbols, order: PhantomData };
                 typed.store(&fields, &mut event.kind)?;
                 if !self.extra.is_empty() {
                     event.extra = self.extra_text(record.bytes());
@@ -175,19 +217,6 @@ impl Tracepoint {
             Role::Untyped => self.store_untyped(record, event),
             Role::KernelStack | Role::UserStack => self.store_stack(record.bytes(), symbols, event),
         }
-    }
-
-    /// Sets only the `kind` of `event`, from the record of a switch. It is `None` if that takes
-    /// [`decode`](Self::decode): the record is damaged, or near the end of its buffer.
-    #[inline]
-    pub(in crate::sched::binary) fn decode_switch<O: ByteOrder>(
-        &self,
-        record: Raw<'_>,
-        event: &mut Event,
-    ) -> Option<()> {
-        let window = record.from.first_chunk().filter(|_| self.fits(record.len))?;
-        let fields = Fields::<O> { of: self, window, record, symbols: None, order: PhantomData };
-        Typed::Switch.store(&fields, &mut event.kind)
     }
 
     #[inline(never)]
@@ -238,16 +267,19 @@ impl Tracepoint {
 
 impl Common {
     fn new(fields: &[Declaration]) -> Option<Self> {
-        /// Real-time kernels that count lazy preemption use this bit to ask for it.
-        const LAZY_RESCHED: u8 = 0x80;
         let find = |name: &str| fields.iter().find(|field| field.name == name);
         let byte = |name| find(name).filter(|field| field.size == 1).and_then(Slot::of_number);
         Some(Self {
             pid: find("common_pid").and_then(Slot::of_number)?,
             flags: byte("common_flags")?,
             preempt_count: byte("common_preempt_count")?,
-            known_flags: find("common_preempt_lazy_count").map_or(u8::MAX, |_| !LAZY_RESCHED),
         })
+    }
+
+    fn is_usual(&self) -> bool {
+        self.pid.is_at(usual::PID, 4)
+            && self.flags.is_at(usual::FLAGS, 1)
+            && self.preempt_count.is_at(usual::PREEMPT_COUNT, 1)
     }
 }
 
@@ -273,7 +305,7 @@ fn slots(keys: &[Key], fields: &[Declaration]) -> Option<[Slot; MAX_KEYS]> {
 struct Fields<'a, O> {
     of: &'a Tracepoint,
     window: &'a [u8; SLACK],
-    record: Raw<'a>,
+    record: &'a Raw<'a>,
     symbols: Option<&'a KernelSymbols>,
     order: PhantomData<O>,
 }
@@ -281,31 +313,23 @@ struct Fields<'a, O> {
 impl<O: ByteOrder> Values for Fields<'_, O> {
     #[inline]
     fn has(&self, key: usize) -> bool {
-        self.of.slots[key].is_present()
+        self.of.places.slots[key].is_present()
     }
 
     #[inline]
     fn number(&self, key: usize) -> i64 {
-        self.of.slots[key].number::<O>(self.window)
-    }
-
-    #[inline]
-    fn int(&self, key: usize) -> i32 {
-        self.of.slots[key].int::<O>(self.window)
+        self.of.places.slots[key].number::<O>(self.window)
     }
 
     #[inline(always)]
     fn text<const N: usize>(&self, key: usize) -> Option<Name<N>> {
-        self.of.slots[key].text::<O, N>(self.window, self.record)
+        self.of.places.slots[key].text::<O, N>(self.window, *self.record)
     }
 
     #[inline(always)]
     fn state(&self, key: usize) -> TaskState {
         let value = self.number(key).cast_unsigned();
-        match &self.of.states {
-            Some(states) => states.state(value),
-            None => StateTable::new(None).state(value),
-        }
+        self.of.places.states.state(value)
     }
 
     fn symbol(&self, key: usize) -> Name<64> {

@@ -8,8 +8,9 @@ mod layout;
 mod print_format;
 mod slot;
 mod table;
+mod usual;
 
-pub(super) use self::event::Role;
+pub(super) use self::event::{Role, Tracepoint};
 pub(super) use self::layout::Layout;
 pub(super) use self::slot::Raw;
 pub(super) use self::table::Tracepoints;

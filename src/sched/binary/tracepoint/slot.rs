@@ -6,6 +6,7 @@ use super::format::{Content, Declaration, Storage};
 use crate::name::Name;
 use crate::parse::scan::{WORD, Word};
 use crate::sched::binary::order::Order;
+use crate::sched::binary::payloads::Key;
 
 /// How many bytes from a record's start are read with no check. A slot's offset fits in one byte,
 /// and at most a word is loaded there. A record with fewer bytes after its start is copied first.
@@ -80,31 +81,33 @@ impl Slot {
         (at_top.cast_signed() >> (self.unused_bits & 63)) & self.mask.cast_signed()
     }
 
-    /// The low 32 bits of the number, which nearly always has just those.
-    #[inline]
-    pub(super) fn int<O: ByteOrder>(&self, window: &[u8; SLACK]) -> i32 {
-        if self.unused_bits == 32 {
-            O::read_i32(&window[usize::from(self.offset)..])
-        } else {
-            self.odd_int::<O>(window)
-        }
-    }
-
-    #[cold]
-    fn odd_int<O: ByteOrder>(&self, window: &[u8; SLACK]) -> i32 {
-        self.number::<O>(window) as i32
-    }
-
     /// The number in a field of one byte.
     #[inline]
     pub(super) fn byte(&self, window: &[u8; SLACK]) -> u8 {
         window[usize::from(self.offset)]
     }
 
-    /// The bytes from the start of text that is stored in the field itself.
-    #[inline]
-    pub(super) fn inline_word<'a>(&self, record: Raw<'a>) -> Option<&'a [u8; WORD]> {
-        record.from.get(usize::from(self.offset)..).filter(|_| self.inline_len > 0)?.first_chunk()
+    /// Whether it is absent, a number of at least 32 bits, or 16 bytes of text in the field itself.
+    pub(super) fn is_usual(&self, key: &Key) -> bool {
+        if key.is_text { usize::from(self.inline_len) == WORD } else { self.unused_bits <= 32 }
+    }
+
+    /// Whether it is a number of `size` bytes at `offset`.
+    pub(super) fn is_at(&self, offset: usize, size: u8) -> bool {
+        usize::from(self.offset) == offset && self.unused_bits == 64 - 8 * size
+    }
+
+    /// The bytes from the start of the field.
+    #[inline(always)]
+    pub(super) fn word<'a>(&self, window: &'a [u8; SLACK]) -> &'a [u8; WORD] {
+        window[usize::from(self.offset)..].first_chunk().unwrap_or(&[0; WORD])
+    }
+
+    /// The text up to its NUL, in a field of 16 bytes.
+    #[inline(always)]
+    pub(super) fn comm<const N: usize>(&self, window: &[u8; SLACK]) -> Name<N> {
+        let len = (Word::first(self.word(window)).is(0) | 1 << WORD).trailing_zeros();
+        Name::prefix(&window[usize::from(self.offset)..], len as usize)
     }
 
     /// The text up to its NUL, or `None` if it lies outside the record.
@@ -115,9 +118,7 @@ impl Slot {
         record: Raw<'_>,
     ) -> Option<Name<N>> {
         if N == WORD && usize::from(self.inline_len) == WORD {
-            let word = &window[usize::from(self.offset)..];
-            let len = (Word::first(word).is(0) | 1 << WORD).trailing_zeros();
-            return Some(Name::within(*word.first_chunk()?, len as usize));
+            return Some(self.comm(window));
         }
         let (start, len) = if self.inline_len > 0 {
             (usize::from(self.offset), usize::from(self.inline_len))

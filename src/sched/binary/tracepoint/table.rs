@@ -67,9 +67,13 @@ impl Tracepoints {
     #[inline]
     pub(in crate::sched::binary) fn get(&self, id: u16) -> Option<&Tracepoint> {
         let entry = self.by_id.get(usize::from(id))?.as_ref()?;
-        let parse =
-            || Tracepoint::new(&entry.system, &entry.name, &entry.text, self.order, self.long);
-        entry.parsed.get_or_init(parse).as_ref()
+        entry.parsed.get().unwrap_or_else(|| self.parse(entry)).as_ref()
+    }
+
+    #[cold]
+    fn parse<'a>(&self, entry: &'a Entry) -> &'a Option<Tracepoint> {
+        let Entry { parsed, system, name, text } = entry;
+        parsed.get_or_init(|| Tracepoint::new(system, name, text, self.order, self.long))
     }
 
     /// The number of the event `name` in `system`.
