@@ -2,19 +2,46 @@
 
 use std::hint::select_unpredictable;
 
-/// What an empty slot holds, which comes after any stream.
-const VACANT: u128 = u128::MAX;
+/// The next event of one stream.
+#[derive(Clone, Copy)]
+struct Key {
+    time: u64,
+    /// The rank in the high half, and the slot in the low.
+    place: u64,
+}
 
-/// The rank and the slot of a key.
-const LOW_HALF: u128 = u64::MAX as u128;
+/// What an empty slot holds, which comes after any stream.
+const VACANT: Key = Key { time: u64::MAX, place: u64::MAX };
+
+impl Key {
+    #[inline]
+    fn slot(self) -> usize {
+        self.place as u32 as usize
+    }
+
+    #[inline]
+    fn is_vacant(self) -> bool {
+        self.place == VACANT.place
+    }
+
+    /// The one that comes first, chosen with no branch.
+    #[inline]
+    fn or_earlier(self, rival: Self) -> Self {
+        let whole = |key: Self| u128::from(key.time) << 64 | u128::from(key.place);
+        let is_earlier = whole(rival) < whole(self);
+        Self {
+            time: select_unpredictable(is_earlier, rival.time, self.time),
+            place: select_unpredictable(is_earlier, rival.place, self.place),
+        }
+    }
+}
 
 /// Tells which of several streams has the earliest next event. Each stream has a numbered slot.
 ///
-/// It is a tournament tree, so an update costs one comparison for each level and no branch.
+/// It is a tournament tree, so an update costs one comparison for each level.
 pub(super) struct Merge {
-    /// Node 1 is the root, and node `n` has the children `2n` and `2n + 1`. The second half are the
-    /// slots. A key is a time, a rank and a slot, from the highest bits to the lowest.
-    tree: Vec<u128>,
+    /// Node 1 is the root, and node `n` has the children `2n` and `2n + 1`. The second half are the slots.
+    tree: Vec<Key>,
 }
 
 impl Merge {
@@ -25,40 +52,38 @@ impl Merge {
     /// The slot whose event comes next, or `None` if all are empty.
     #[inline]
     pub(super) fn first(&self) -> Option<usize> {
-        let root = self.tree[1];
-        (root != VACANT).then_some(root as u32 as usize)
+        (!self.tree[1].is_vacant()).then(|| self.tree[1].slot())
     }
 
     /// The time of the event that comes next.
     #[inline]
     pub(super) fn first_time(&self) -> Option<u64> {
-        let root = self.tree[1];
-        (root != VACANT).then_some((root >> 64) as u64)
+        (!self.tree[1].is_vacant()).then(|| self.tree[1].time)
     }
 
     /// The slot whose event comes next, if that is before the time `until`.
     #[inline]
     pub(super) fn first_before(&self, until: u64) -> Option<usize> {
-        let root = self.tree[1];
-        (((root >> 64) as u64) < until).then_some(root as u32 as usize)
+        (self.tree[1].time < until).then(|| self.tree[1].slot())
     }
 
     /// Says that the next event in `slot` is at `time`. Of equal times the lowest `rank` comes
     /// first, and of equal ranks the lowest slot. Memory follows the highest slot that is used.
-    #[inline]
     pub(super) fn set(&mut self, slot: usize, time: u64, rank: u32) {
         if slot >= self.tree.len() / 2 {
             self.grow(slot);
         }
-        replay(
-            &mut self.tree,
-            slot,
-            u128::from(time) << 64 | u128::from(rank) << 32 | slot as u128,
-        );
+        replay(&mut self.tree, slot, Key { time, place: u64::from(rank) << 32 | slot as u64 });
+    }
+
+    /// Says that the slot which is first has its next event at `time`.
+    #[inline]
+    pub(super) fn advance_first(&mut self, time: u64) {
+        let first = self.tree[1];
+        replay(&mut self.tree, first.slot(), Key { time, ..first });
     }
 
     /// Says that `slot` has no next event.
-    #[inline]
     pub(super) fn clear(&mut self, slot: usize) {
         if slot < self.tree.len() / 2 {
             replay(&mut self.tree, slot, VACANT);
@@ -72,11 +97,11 @@ impl Merge {
     pub(super) fn run(&mut self, mut step: impl FnMut(usize) -> Option<u64>) {
         let tree = &mut self.tree[..];
         let mut root = tree[1];
-        if root == VACANT {
+        if root.is_vacant() {
             return;
         }
-        while let Some(time) = step(root as u32 as usize) {
-            root = replay(tree, root as u32 as usize, u128::from(time) << 64 | root & LOW_HALF);
+        while let Some(time) = step(root.slot()) {
+            root = replay(tree, root.slot(), Key { time, ..root });
         }
     }
 
@@ -92,25 +117,16 @@ impl Merge {
 
 /// Puts `key` in `slot`, and gives the new root.
 #[inline]
-fn replay(tree: &mut [u128], slot: usize, mut key: u128) -> u128 {
-    // The length is a power of two, so the mask changes no index. It only spares their checks.
-    let Some(mask) = tree.len().checked_sub(1) else { return key };
-    let (tree, mut node) = (&mut tree[..=mask], mask / 2 + 1 + slot);
+fn replay(tree: &mut [Key], slot: usize, mut key: Key) -> Key {
+    let mut node = tree.len() / 2 + slot;
+    let pairs = tree.as_chunks_mut::<2>().0;
     while node > 1 {
-        tree[node & mask] = key;
-        let rival = tree[(node ^ 1) & mask];
-        // A choice between whole keys is compiled to a branch, and one between halves is not.
-        let half = |shift: u32| {
-            u128::from(select_unpredictable(
-                rival < key,
-                (rival >> shift) as u64,
-                (key >> shift) as u64,
-            ))
-        };
-        key = half(64) << 64 | half(0);
+        let pair = &mut pairs[node / 2];
+        pair[node % 2] = key;
+        key = key.or_earlier(pair[1 - node % 2]);
         node /= 2;
     }
-    tree[1 & mask] = key;
+    pairs[0][1] = key;
     key
 }
 

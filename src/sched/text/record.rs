@@ -26,16 +26,13 @@ pub(super) fn record<'a>(
     event: &mut Event,
 ) -> Option<(&'a [u8], Outcome)> {
     // Each dialect is passed as a closure of a type of its own, and so gets code of its own.
-    let header_len = line.first_chunk().and_then(
-        #[inline(always)]
-        |window| match dialect {
-            Dialect::Ftrace => known_header(|| Dialect::Ftrace, window, wanted, memo, event),
-            Dialect::Perf => known_header(|| Dialect::Perf, window, wanted, memo, event),
-            Dialect::Latency => known_header(|| Dialect::Latency, window, wanted, memo, event),
-            Dialect::Graph => new_header(|| Dialect::Graph, window, memo, event),
-            Dialect::SparsePerf => None,
-        },
-    );
+    let header_len = match (line.first_chunk(), dialect) {
+        (Some(it), Dialect::Ftrace) => known_header(|| Dialect::Ftrace, it, wanted, memo, event),
+        (Some(it), Dialect::Perf) => known_header(|| Dialect::Perf, it, wanted, memo, event),
+        (Some(it), Dialect::Latency) => known_header(|| Dialect::Latency, it, wanted, memo, event),
+        (Some(it), Dialect::Graph) => new_header(|| Dialect::Graph, it, memo, event),
+        (None, _) | (_, Dialect::SparsePerf) => None,
+    };
     let input = match header_len {
         Some(len) => &line[len..],
         None => thorough_header(line, dialect, event)?,

@@ -185,7 +185,7 @@ impl Queue {
         &self.runs[slot]
     }
 
-    /// Takes the next record of the run in `slot`, unless the run must first be [loaded](Self::load).
+    /// Takes the next record from the run that is first, in `slot`, unless that must be [loaded](Self::load).
     #[inline(always)]
     pub(super) fn take<O: ByteOrder>(
         &mut self,
@@ -197,7 +197,7 @@ impl Queue {
         let record = Record::first::<O>(held)?;
         run.used += record.header.len();
         match Record::first::<O>(&held[record.header.len()..]) {
-            Some(next) => self.merge.set(slot, attributes.time_of::<O>(next), run.rank),
+            Some(next) => self.merge.advance_first(attributes.time_of::<O>(next)),
             // The run stays first in the merge, so it is loaded before any other is taken from.
             None => run.is_ready = false,
         }

@@ -228,7 +228,7 @@ impl Reader {
         bundle.next[list as usize] += 1;
         bundle.set_head(list);
         match bundle.choose_list() {
-            Some(time) => self.merge.set(at, time, bundle.rank),
+            Some(time) => self.merge.advance_first(time),
             None => self.end_bundle(at),
         }
     }

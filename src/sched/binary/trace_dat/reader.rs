@@ -108,25 +108,27 @@ impl Reader {
     /// Reads the next item. A usual one takes only this function.
     #[inline]
     fn read_event(&mut self, input: &mut Bytes<'_>, event: &mut Event) -> Result<bool> {
-        let item = self.queue.first();
-        if self.queue.is_used_up()
-            || !self.tracepoints.get(item.entry.id).is_some_and(|tracepoint| {
-                tracepoint.decode_usual(self.queue.record(item), &mut self.names, event)
-            })
-        {
-            return self.read_any(input, Wanted::All, event);
+        if !self.queue.is_used_up() {
+            let item = self.queue.first();
+            self.locate(item, event);
+            let (record, names) = (self.queue.record(item), &mut self.names);
+            if self
+                .tracepoints
+                .get(item.entry.id)
+                .is_some_and(|it| it.decode_usual(record, names, event))
+            {
+                self.take_first();
+                self.number(event);
+                return Ok(true);
+            }
         }
-        self.take(item, event);
-        self.number(event);
-        Ok(true)
+        self.read_any(input, Wanted::All, event)
     }
 
-    /// Takes `item`, which is the first of those waiting, and sets the fields that its cursor gives.
     #[inline(always)]
-    fn take(&mut self, item: Item, event: &mut Event) {
+    fn take_first(&mut self) {
         self.queue.skip(1);
         self.stops = 0;
-        self.locate(item, event);
     }
 
     #[inline(always)]
@@ -148,7 +150,8 @@ impl Reader {
             return Ok(false);
         }
         let item = self.queue.first();
-        self.take(item, event);
+        self.take_first();
+        self.locate(item, event);
         if item.entry.is_notice() {
             self.notice(item.cursor, event)?;
         } else {
