@@ -1,6 +1,7 @@
 //! The nom error of every grammar.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 use nom::error::ParseError;
 use nom::{Err, IResult};
@@ -55,10 +56,10 @@ impl Mismatch {
     pub(crate) fn in_text(self, input: &[u8]) -> ErrorKind {
         let found = match first_line(&input[self.offset(input)..]).trim_ascii_end() {
             [] => "the end of the line".to_owned(),
-            line if line.len() <= EXCERPT_BYTES => format!("`{}`", Escaped(line)),
-            line => format!("`{}`...", Escaped(&line[..EXCERPT_BYTES])),
+            line if line.len() <= EXCERPT_BYTES => quoted(line, ""),
+            line => quoted(&line[..EXCERPT_BYTES], "..."),
         };
-        ErrorKind::syntax(self.wanted(), found)
+        ErrorKind::Syntax { expected: self.wanted(), found }
     }
 
     /// The error for a mismatch in binary data.
@@ -70,10 +71,18 @@ impl Mismatch {
     fn wanted(self) -> Cow<'static, str> {
         match (self.verbatim, self.expected.trim()) {
             (false, _) => self.expected.into(),
-            (true, "") => format!("`{}`", Escaped(self.expected.as_bytes())).into(),
-            (true, text) => format!("`{}`", Escaped(text.as_bytes())).into(),
+            (true, "") => quoted(self.expected.as_bytes(), "").into(),
+            (true, text) => quoted(text.as_bytes(), "").into(),
         }
     }
+}
+
+/// `text` in backticks and escaped, and then `tail`. It takes one allocation, unless much is escaped.
+fn quoted(text: &[u8], tail: &str) -> String {
+    let mut out = String::with_capacity(text.len() + 2 + tail.len());
+    // Writing to a string cannot fail.
+    let _ = write!(out, "`{}`{tail}", Escaped(text));
+    out
 }
 
 impl ParseError<&[u8]> for Mismatch {

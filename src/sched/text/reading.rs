@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use super::header::columns::Dialect;
+use super::record::Refusal;
 use super::sequel::{Progress, Role, Sequel};
 use crate::error::Result;
 use crate::input::{Lines, MAX_RECORD_BYTES, More};
@@ -17,6 +18,8 @@ pub(super) struct Context {
     pub(super) recording: Option<Recording>,
     /// What may follow the last record that could have lines under it.
     pub(super) sequel: Sequel,
+    /// Why the last line that was no record in that dialect was none.
+    pub(super) refusal: Refusal,
     /// The next lines are the rest of a stack that was refused for its size.
     pub(super) refused: Option<Sequel>,
 }
@@ -30,7 +33,13 @@ pub(super) struct Extent {
 
 impl Context {
     pub(super) fn new() -> Self {
-        Self { dialect: Dialect::Ftrace, recording: None, sequel: Sequel::Arrows, refused: None }
+        Self {
+            dialect: Dialect::Ftrace,
+            recording: None,
+            sequel: Sequel::Arrows,
+            refusal: Refusal::Header,
+            refused: None,
+        }
     }
 
     /// Consumes a record and the lines of its `sequel`, which go to `event` if there is one.

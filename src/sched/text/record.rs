@@ -8,13 +8,20 @@ use super::header::memo::Memo;
 use super::header::{self, dialect};
 use super::payload::label::may_be_a_switch;
 use crate::parse::pace::{Pace, Quick, Thorough};
-use crate::parse::{Parsed, expected};
+use crate::parse::{Mismatch, Parsed, expected};
 use crate::sched::event::{Event, Wanted};
 
 /// More than a quick header can take, with room to load a word after it.
 const HEADER_WINDOW: usize = 320;
 
 type Window = [u8; HEADER_WINDOW];
+
+/// Why a line is no record in some dialect.
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    Header,
+    Body(Mismatch),
+}
 
 /// Parses one record in `dialect`, through its line feed, into `event`.
 #[inline(always)]
@@ -24,7 +31,7 @@ pub(super) fn record<'a>(
     wanted: Wanted,
     memo: &mut Memo,
     event: &mut Event,
-) -> Option<(&'a [u8], Outcome)> {
+) -> Result<(&'a [u8], Outcome), Refusal> {
     // Each dialect is passed as a closure of a type of its own, and so gets code of its own.
     let header_len = match (line.first_chunk(), dialect) {
         (Some(it), Dialect::Ftrace) => known_header(|| Dialect::Ftrace, it, wanted, memo, event),
@@ -35,11 +42,12 @@ pub(super) fn record<'a>(
     };
     let input = match header_len {
         Some(len) => &line[len..],
-        None => thorough_header(line, dialect, event)?,
+        None => thorough_header(line, dialect, event).ok_or(Refusal::Header)?,
     };
     match body::quick(input, dialect, wanted, event) {
-        None => body::thorough(input, dialect, wanted, event).ok(),
-        found => found,
+        Some(found) => Ok(found),
+        None => body::thorough(input, dialect, wanted, event)
+            .map_err(|it| Refusal::Body(Mismatch::of(it))),
     }
 }
 
@@ -71,6 +79,7 @@ fn new_header(
     event: &mut Event,
 ) -> Option<usize> {
     let (rest, header) = header::header(Quick, dialect(), window).ok()?;
+    // function_graph's columns are so short that recalling them takes as long as parsing them.
     if dialect() != Dialect::Graph {
         memo.learn(dialect(), window, &header);
     }

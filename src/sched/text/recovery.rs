@@ -8,7 +8,7 @@ use super::join::{self, Search, Unpadded};
 use super::notice;
 use super::preamble::{Statement, statement};
 use super::reading::{Context, Extent};
-use super::record::{Record, record_in};
+use super::record::{Record, Refusal, record_in};
 use super::sequel::{Progress, Role, Sequel};
 use crate::error::Result;
 use crate::input::{Lines, More};
@@ -59,12 +59,28 @@ impl Recovery<'_, '_> {
             self.lines.advance(4, rest.len());
             return Ok(Recovered::Nothing);
         }
-        match dialect(text) {
+        // No dialect is preferred to ftrace's, so a sound header in that one needs no second look.
+        let found = match (self.context.dialect, self.context.refusal) {
+            (Dialect::Ftrace, Refusal::Body(_)) => Some(Dialect::Ftrace),
+            _ => dialect(text),
+        };
+        match found {
             Some(dialect) if dialect != self.context.dialect => self.change_dialect(dialect),
-            Some(dialect) => {
-                self.broken_record(Some(dialect))?.map_or_else(|| self.refuse(Some(dialect)), Ok)
-            }
+            Some(dialect) => self.damaged_record(dialect),
             None => self.line_with_no_header(),
+        }
+    }
+
+    /// Deals with a line that has a header in the dialect of the last record.
+    fn damaged_record(&mut self, dialect: Dialect) -> Result<Recovered> {
+        let len = self.lines.text().len();
+        match (self.broken_record(Some(dialect))?, self.context.refusal) {
+            (Some(recovered), _) => Ok(recovered),
+            // A mismatch counts from the end of the text, which moves when more is read.
+            (None, Refusal::Body(mismatch)) if self.lines.text().len() == len => {
+                Err(self.lines.refuse_line(mismatch))
+            }
+            (None, _) => self.refuse(Some(dialect)),
         }
     }
 
@@ -142,7 +158,8 @@ impl Recovery<'_, '_> {
     /// The record that starts on this line, if a line feed in a name has broken it. `dialect` is
     /// that of the line's header, if it has one.
     fn broken_record(&mut self, dialect: Option<Dialect>) -> Result<Option<Recovered>> {
-        let is_explained = self.lines.is_in_banner() || notice::is_non_event(self.lines.text());
+        let is_explained = dialect.is_none()
+            && (self.lines.is_in_banner() || notice::is_non_event(self.lines.text()));
         let unpadded = if is_explained { Unpadded::Unlikely } else { Unpadded::Possible };
         let broken = loop {
             match join::search(self.lines.text(), dialect, self.lines.number(), unpadded) {

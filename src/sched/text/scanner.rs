@@ -135,8 +135,12 @@ impl Grammar {
     #[inline(always)]
     fn line(&mut self, text: &[u8], wanted: Wanted, event: &mut Event) -> Line {
         let dialect = self.context.dialect;
-        let Some((rest, outcome)) = record(text, dialect, wanted, &mut self.memo, event) else {
-            return Line { shape: Shape::NoRecord, left: text.len() };
+        let (rest, outcome) = match record(text, dialect, wanted, &mut self.memo, event) {
+            Ok(found) => found,
+            Err(refusal) => {
+                self.context.refusal = refusal;
+                return Line { shape: Shape::NoRecord, left: text.len() };
+            }
         };
         let kind = (outcome == Outcome::Stored).then_some(&event.kind);
         let is_wanted = kind.is_some_and(|kind| wanted.includes(kind));
