@@ -1,7 +1,5 @@
 //! The merge of sorted streams by time.
 
-use std::hint::select_unpredictable;
-
 /// The next event of one stream.
 #[derive(Clone, Copy)]
 struct Key {
@@ -24,15 +22,12 @@ impl Key {
         self.place == VACANT.place
     }
 
-    /// The one that comes first, chosen with no branch.
+    /// The one that comes first.
     #[inline]
     fn or_earlier(self, rival: Self) -> Self {
+        // The CPUs of a real trace take turns in patterns, so a branch is faster here than none.
         let whole = |key: Self| u128::from(key.time) << 64 | u128::from(key.place);
-        let is_earlier = whole(rival) < whole(self);
-        Self {
-            time: select_unpredictable(is_earlier, rival.time, self.time),
-            place: select_unpredictable(is_earlier, rival.place, self.place),
-        }
+        if whole(rival) < whole(self) { rival } else { self }
     }
 }
 

@@ -9,6 +9,10 @@ use crate::sched::event::{
 /// The most fields that a typed event has.
 pub(super) const MAX_KEYS: usize = 8;
 
+/// Some of the keys of one event, as bits from the lowest.
+#[cfg(feature = "perfetto-input")]
+pub(super) type KeySet = u8;
+
 /// A field that a payload needs.
 #[derive(Clone, Copy)]
 pub(super) struct Key {
@@ -29,6 +33,25 @@ const fn text(names: &'static [&'static str]) -> Key {
 
 const fn optional(key: Key) -> Key {
     Key { is_required: false, ..key }
+}
+
+/// Which keys of one event are required, and which are text.
+#[cfg(feature = "perfetto-input")]
+struct KeySets {
+    required: KeySet,
+    texts: KeySet,
+}
+
+#[cfg(feature = "perfetto-input")]
+impl KeySets {
+    const fn of(keys: &[Key]) -> Self {
+        let [first, rest @ ..] = keys else { return Self { required: 0, texts: 0 } };
+        let Self { required, texts } = Self::of(rest);
+        Self {
+            required: required << 1 | first.is_required as KeySet,
+            texts: texts << 1 | first.is_text as KeySet,
+        }
+    }
 }
 
 /// The fields of one event. Each is asked for by the index of its key.
@@ -82,6 +105,16 @@ macro_rules! define_typed {
                 match self {
                     $(Self::$variant => $payload::KEYS,)*
                 }
+            }
+
+            /// Whether the event can be made from the keys that are `present`, of which `texts` are text.
+            #[cfg(feature = "perfetto-input")]
+            #[inline]
+            pub(super) fn is_made_of(self, present: KeySet, texts: KeySet) -> bool {
+                let wanted = match self {
+                    $(Self::$variant => const { KeySets::of($payload::KEYS) },)*
+                };
+                wanted.required & !present == 0 && wanted.texts & present == texts
             }
 
             /// Makes the event from `values` and stores it in `kind`. `None` if it is damaged.

@@ -24,10 +24,15 @@ const SHARED_BYTES: usize = 4 << 20;
 const MIN_BUFFER_BYTES: usize = 256;
 const MAX_BUFFER_BYTES: usize = 64 << 10;
 
+/// How many buffers are kept for later runs. Freed memory goes back to the system, and is slow to get again.
+const SPARE_BUFFERS: usize = 16;
+
 pub(super) struct Queue {
     /// By their slots in the merge.
     runs: Vec<Run>,
     vacant: Vec<usize>,
+    /// The buffers of runs that have ended.
+    spare: Vec<Vec<u8>>,
     merge: Merge,
     /// The capacity of all the buffers.
     held: usize,
@@ -59,6 +64,7 @@ impl Queue {
         Self {
             runs: vec![],
             vacant: vec![],
+            spare: vec![],
             merge: Merge::new(),
             held: 0,
             next_rank: 0,
@@ -92,12 +98,17 @@ impl Queue {
         });
         if !continues {
             let (rank, member) = (self.next_rank, feed.member);
-            feed.slot = self.insert(Run { rank, member, storage, base: offset, ..Run::default() });
+            let buffer = self.spare.pop().unwrap_or_default();
+            self.held += buffer.capacity();
+            let run = Run { buffer, rank, member, storage, base: offset, ..Run::default() };
+            feed.slot = self.insert(run);
             self.merge.set(feed.slot, stretch.first, rank);
             self.next_rank = rank.wrapping_add(1);
         }
         let run = &mut self.runs[feed.slot];
-        if storage != Storage::File || (run.unread == 0 && self.held + len <= KEPT_BYTES) {
+        if storage != Storage::File
+            || (run.unread == 0 && has_room(run) && self.held + len <= KEPT_BYTES)
+        {
             self.held -= run.buffer.capacity();
             run.buffer.extend_from_slice(stretch.bytes);
             self.held += run.buffer.capacity();
@@ -138,7 +149,11 @@ impl Queue {
     }
 
     fn remove(&mut self, slot: usize) {
-        self.runs[slot] = Run::default();
+        let mut buffer = std::mem::take(&mut self.runs[slot]).buffer;
+        if self.spare.len() < SPARE_BUFFERS && buffer.capacity() <= 2 * MAX_BUFFER_BYTES {
+            buffer.clear();
+            self.spare.push(buffer);
+        }
         self.merge.clear(slot);
         self.vacant.push(slot);
     }

@@ -1,5 +1,6 @@
 //! The layout of each kind of event in a trace: from Perfetto's table, or from the trace itself.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -68,11 +69,11 @@ impl Catalogue {
         sequence: u32,
         number: u32,
         body: &[u8],
-    ) -> Result<Arc<Layout>, Malformed> {
-        match self.listed.get(number as usize) {
-            Some(Some(layout)) => Ok(layout.clone()),
-            _ => self.find(sequence, number, body),
+    ) -> Result<Cow<'_, Arc<Layout>>, Malformed> {
+        if self.listed.get(number as usize).is_none_or(Option::is_none) {
+            return self.find(sequence, number, body).map(Cow::Owned);
         }
+        self.listed[number as usize].as_ref().map(Cow::Borrowed).ok_or(Malformed)
     }
 
     fn find(&mut self, sequence: u32, number: u32, body: &[u8]) -> Result<Arc<Layout>, Malformed> {

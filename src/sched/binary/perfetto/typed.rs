@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use super::bundle::Span;
 use super::layout::{Kind, Layout};
 use super::state::States;
 use super::symbols::{Epoch, Symbols};
 use crate::name::Name;
 use crate::parse::protobuf::{self, Malformed, Value, each_field};
-use crate::sched::binary::payloads::{Key, MAX_KEYS, Values};
+use crate::sched::binary::payloads::{KeySet, MAX_KEYS, Values};
 use crate::sched::event::{EventKind, Field, OtherEvent, Record, TaskState};
 
 /// What gives meaning to the numbers in an event.
@@ -23,26 +24,27 @@ impl Meanings<'_> {
     #[inline]
     pub(super) fn store(
         self,
-        layout: Arc<Layout>,
+        layout: &Arc<Layout>,
         from: &[u8],
         len: usize,
         kind: &mut EventKind,
     ) -> Result<(), Malformed> {
         let body = &from[..len];
         if let Some(typed) = layout.typed {
-            let mut found = Found { fields: [None; MAX_KEYS], meanings: self };
-            layout.keyed(body, |key, field| found.fields[key] = Some(field))?;
-            if typed.keys().iter().zip(found.fields).all(|(key, field)| suits(key, field)) {
+            let mut found = Found::new(from, self);
+            layout.keyed(body, |key, field| found.set(key, field))?;
+            if typed.is_made_of(found.present, found.texts) {
                 return typed.store(&found, kind).ok_or(Malformed);
             }
         }
         let bytes = if layout.has_symbols {
-            self.with_names(&layout, body)?
+            self.with_names(layout, body)?
         } else {
             each_field(body, |_, _| Ok(()))?;
             Name::prefix(from, len)
         };
-        let other = || Some(EventKind::Other(OtherEvent::of_record(Record::new(layout, bytes))));
+        let other =
+            || Some(EventKind::Other(OtherEvent::of_record(Record::new(layout.clone(), bytes))));
         kind.set_with(other).ok_or(Malformed)
     }
 
@@ -60,32 +62,55 @@ impl Meanings<'_> {
     }
 }
 
-fn suits(key: &Key, field: Option<Field<'_>>) -> bool {
-    field.map_or(!key.is_required, |field| matches!(field, Field::Text(_)) == key.is_text)
-}
-
 /// The fields of a typed event, by the indices of its keys.
 struct Found<'a> {
-    fields: [Option<Field<'a>>; MAX_KEYS],
+    /// The event's message, and whatever follows it.
+    from: &'a [u8],
+    numbers: [u64; MAX_KEYS],
+    spans: [Span; MAX_KEYS],
+    present: KeySet,
+    /// The keys whose values are text.
+    texts: KeySet,
     meanings: Meanings<'a>,
 }
 
-impl Values for Found<'_> {
-    fn has(&self, key: usize) -> bool {
-        self.fields[key].is_some()
+impl<'a> Found<'a> {
+    #[inline]
+    fn new(from: &'a [u8], meanings: Meanings<'a>) -> Self {
+        let (numbers, spans, present, texts) = Default::default();
+        Self { from, numbers, spans, present, texts, meanings }
     }
 
-    fn number(&self, key: usize) -> i64 {
-        match self.fields[key] {
-            Some(Field::Signed(number)) => number,
-            Some(Field::Unsigned(number)) => number.cast_signed(),
-            _ => 0,
+    #[inline]
+    fn set(&mut self, key: usize, field: Field<'a>) {
+        let (key, bit) = (key % MAX_KEYS, 1 << (key % MAX_KEYS));
+        (self.present, self.texts) = (self.present | bit, self.texts & !bit);
+        match field {
+            Field::Signed(number) => self.numbers[key] = number.cast_unsigned(),
+            Field::Unsigned(number) | Field::Address(number) => self.numbers[key] = number,
+            Field::Text([]) => (self.spans[key], self.texts) = (Span::default(), self.texts | bit),
+            Field::Text(text) => {
+                (self.spans[key], self.texts) = (Span::of(text, self.from), self.texts | bit)
+            }
         }
     }
+}
 
+impl Values for Found<'_> {
+    #[inline]
+    fn has(&self, key: usize) -> bool {
+        self.present >> key & 1 == 1
+    }
+
+    #[inline]
+    fn number(&self, key: usize) -> i64 {
+        self.numbers[key].cast_signed()
+    }
+
+    #[inline]
     fn text<const N: usize>(&self, key: usize) -> Option<Name<N>> {
-        let Field::Text(text) = self.fields[key]? else { return None };
-        Some(text.into())
+        let place = self.spans[key].range();
+        Some(Name::prefix(self.from.get(place.start..)?, place.len()))
     }
 
     fn state(&self, key: usize) -> TaskState {
