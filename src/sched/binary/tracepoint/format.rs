@@ -7,6 +7,9 @@ use crate::name::Name;
 use crate::parse::text::{between, blanks, field, rest_of_line, skip_blanks, token, unsigned};
 use crate::parse::{Parsed, Rule, expected};
 
+/// No page is longer, so a field that claims to be is as useless at this size as at its own.
+const MAX_FIELD_BYTES: u32 = 1 << 24;
+
 /// The first two lines of a format.
 pub(in crate::sched::binary) struct Title<'a> {
     pub(in crate::sched::binary) name: &'a [u8],
@@ -70,9 +73,11 @@ pub(in crate::sched::binary) fn declarations(mut input: &[u8]) -> Parsed<'_, Vec
 /// `field:char prev_comm[16];  offset:8;  size:16;  signed:1;`. The oldest kernels leave out the sign.
 fn declaration(line: &[u8]) -> Parsed<'_, Declaration> {
     let number = |key| (blanks(), between(key, unsigned::<u16>(), ";"));
+    // The `data` of a page header is nearly a whole page, which may be longer than any record.
+    let size = (blanks(), between("size:", unsigned::<u32>(), ";"));
     let (rest, c_text) = c_declaration(line)?;
     let (rest, (((), offset), ((), size), sign)) =
-        (number("offset:"), number("size:"), opt(number("signed:"))).run(rest)?;
+        (number("offset:"), size, opt(number("signed:"))).run(rest)?;
 
     let (head, count) = match c_text.strip_suffix(b"]").and_then(|it| it.rsplit_once_str("[")) {
         Some((head, count)) => (head, Some(unsigned::<usize>().run(count).map_or(0, |it| it.1))),
@@ -85,7 +90,7 @@ fn declaration(line: &[u8]) -> Parsed<'_, Declaration> {
         Some(b"__rel_loc") => Storage::Relative,
         _ => Storage::Inline,
     };
-    let (offset, size) = (usize::from(offset), usize::from(size));
+    let (offset, size) = (usize::from(offset), size.min(MAX_FIELD_BYTES) as usize);
     let is_many = count.is_some() || storage != Storage::Inline || size == 0;
     let content = if is_many { elements(c_type, size, count) } else { scalar(c_type, name, size) };
     let is_signed = sign.map_or(!c_type.contains_str("unsigned"), |((), sign)| sign != 0);
