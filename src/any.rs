@@ -27,6 +27,7 @@ use crate::stream::opaque_debug;
 /// # Ok::<(), tracenom::Error>(())
 /// ```
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "a program has one for each file")]
 pub enum AnyReader<R> {
     /// A scheduler trace. Any text that is not a profile lands here, and its stream says if it is no trace.
     Sched(SchedReader<R>),

@@ -87,7 +87,8 @@ fn sched<T: Send, S: Iterator<Item = Result<T>>, F: Iterator<Item = Result<T>>>(
     let relay = LineRelay { next: Mutex::new((0, 1)), passed: Condvar::new() };
     let open = move |index| {
         if !file.is_splittable {
-            return SchedReader::open(&path).map(of_file).map(Either::Right);
+            let reader = SchedReader::open(&path)?.with_parallel_unpacking();
+            return Ok(Either::Right(of_file(reader)));
         }
         let Split { range, .. } = Split::nth(index, file.len, size);
         let len = range.end - range.start;

@@ -111,6 +111,27 @@ impl<R: Read> SchedReader<R> {
         self
     }
 
+    /// Unpacks a compressed trace.dat on rayon's threads, a little ahead of the events that are being
+    /// read. The items are the same, and come in the same order. It has no effect on other formats,
+    /// or once an item has been read.
+    ///
+    /// ```
+    /// let open = || tracenom::SchedReader::open("tests/data/binary/tracecmd-v7-zstd.dat");
+    /// let events = open()?.with_parallel_unpacking().into_events();
+    /// assert!(events.flatten().eq(open()?.events().flatten()));
+    /// # Ok::<(), tracenom::Error>(())
+    /// ```
+    #[cfg(feature = "rayon")]
+    #[cfg_attr(not(feature = "trace-dat"), expect(unused_mut))]
+    #[must_use]
+    pub fn with_parallel_unpacking(mut self) -> Self {
+        #[cfg(feature = "trace-dat")]
+        if let Some(setup) = self.source.setup() {
+            setup.unpacks_in_parallel = true;
+        }
+        self
+    }
+
     /// The trace's format. It is known once an item has been asked for, and at once in an
     /// [`AnyReader`](crate::AnyReader).
     pub fn format(&self) -> Option<Format> {

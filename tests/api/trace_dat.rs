@@ -261,6 +261,44 @@ fn the_chunk_after_a_damaged_one_is_read() {
 }
 
 #[test]
+fn a_page_may_be_longer_than_any_record() {
+    const LONG: usize = 128 << 10;
+    let mut long_page = page(5, &[&[BPUTS, 7, 0x20]]);
+    long_page.resize(LONG, 0);
+    let layout = fields(&[("u64 timestamp", 8), ("local_t commit", 4), ("char data", LONG - 12)]);
+    let mut file = start("6");
+    file.splice(file.len() - 4.., words(&[LONG as u32]));
+    file.extend([&b"header_page\0"[..], &blob64(&layout), b"header_event\0", &blob64("")].concat());
+    file.extend(&v6_header(1, b"")[start("6").len() + page_layout().len()..]);
+    file.extend(b"flyrecord\0");
+    file.extend([long(file.len() + 16), long(LONG), long_page].concat());
+    assert_eq!(story(&file), ["bputs 0 5"]);
+}
+
+#[cfg(all(feature = "gzip", feature = "rayon"))]
+#[test]
+fn unpacking_in_parallel_gives_the_same_items_and_errors_even_on_a_busy_pool() {
+    let cpu = |cpu: usize| {
+        let pages: Vec<_> = (1..40).map(|step| plain_page(10 * step + cpu)).collect();
+        zlib_chunks(&pages.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    };
+    let mut file = V7::new("zlib");
+    file.add_buffer(1, &[cpu(0), cpu(1)]);
+    let sound = file.finish(false);
+    assert_eq!(story(&sound).len(), 78);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    for place in (sound.len() / 3..sound.len()).step_by(37) {
+        let mut damaged = sound.clone();
+        damaged[place] ^= 0x55;
+        for file in [&sound[..place], &damaged] {
+            let open = || SchedReader::new_seekable(Cursor::new(file)).with_parallel_unpacking();
+            assert_eq!(shown(open().into_events()), items(file));
+            assert_eq!(pool.install(|| shown(open().into_events())), items(file));
+        }
+    }
+}
+
+#[test]
 fn a_loss_that_only_the_counts_show_is_given() {
     let file = v6(&option(2, b"CPU: 0\ndropped events: 3\n\0"), &[plain_page(10)]);
     assert_eq!(story(&file), ["bputs 0 10", "lost 0 10"]);

@@ -27,6 +27,8 @@ pub(in crate::sched) trait Decode: Send + Sync {
 #[derive(Clone, Default)]
 pub(in crate::sched) struct Setup {
     pub(in crate::sched) kernel_symbols: Option<KernelSymbols>,
+    #[cfg(all(feature = "rayon", feature = "trace-dat"))]
+    pub(in crate::sched) unpacks_in_parallel: bool,
 }
 
 /// What a file turns out to hold, once its header is read.

@@ -15,6 +15,7 @@ const A_CHUNK: &str = "a chunk of compressed data";
 const COUNT_BYTES: u64 = 4;
 
 /// A walk through one list of chunks.
+#[derive(Clone)]
 pub(super) struct Chunks {
     /// The part of the list that is still to be walked.
     pub(super) rest: Range<u64>,
@@ -100,23 +101,31 @@ impl Chunks {
     }
 }
 
+impl Chunk {
+    /// Replaces `out` with the bytes of the chunk, as they are stored.
+    pub(super) fn read_packed(self, input: &mut Bytes<'_>, out: &mut Vec<u8>) -> Result<()> {
+        out.resize(self.sizes.packed, 0);
+        if input.read_at(self.offset + Sizes::BYTES as u64, out)? < out.len() {
+            return Err(input.ended_early(ErrorKind::Truncated(A_CHUNK)));
+        }
+        Ok(())
+    }
+}
+
 impl ChunkReader {
     /// Replaces `out` with the plain bytes of `chunk`.
     pub(super) fn read(
         &mut self,
         input: &mut Bytes<'_>,
         algorithm: Algorithm,
-        Chunk { offset, sizes }: Chunk,
+        chunk @ Chunk { offset, sizes }: Chunk,
         out: &mut Vec<u8>,
     ) -> Result<()> {
         if sizes.packed.max(sizes.plain) > MAX_ITEM_BYTES {
             let kind = ErrorKind::limit(MAX_ITEM_BYTES, "bytes for one chunk");
             return Err(input.error_at(offset, kind));
         }
-        self.packed.resize(sizes.packed, 0);
-        if input.read_at(offset + Sizes::BYTES as u64, &mut self.packed)? < sizes.packed {
-            return Err(input.ended_early(ErrorKind::Truncated(A_CHUNK)));
-        }
+        chunk.read_packed(input, &mut self.packed)?;
         let unpacked = self.unpacker.unpack(algorithm, &self.packed, sizes.plain, out);
         unpacked.map_err(|kind| input.error_at(offset, kind))
     }

@@ -3,6 +3,8 @@
 //! The header of either version becomes an [`Outline`](outline::Outline). Each CPU of each buffer
 //! then gets a cursor, which lists the entries of a few pages at a time, and a queue merges the lists.
 
+#[cfg(feature = "rayon")]
+mod ahead;
 mod chunks;
 mod clock;
 mod cmdlines;
@@ -19,6 +21,7 @@ mod reader;
 mod salvage;
 mod section;
 mod stats;
+mod tables;
 mod text;
 mod time_shift;
 mod v6;

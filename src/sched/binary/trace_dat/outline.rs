@@ -16,7 +16,7 @@ use crate::sched::binary::tracepoint::header::PageLayout;
 pub(super) const MAX_REGIONS: usize = 1 << 16;
 
 /// The most bytes that one page of each CPU of each buffer may take together.
-const MAX_PAGE_BYTES: usize = 256 << 20;
+const MAX_PAGE_BYTES: usize = 64 << 20;
 
 /// The sizes that a page may have. Those of real kernels are from 4 KiB to a few hundred.
 const PAGE_SIZES: Range<usize> = 256..(16 << 20) + 1;

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+#[cfg(feature = "rayon")]
+use super::ahead::Ahead;
 use super::chunks::{Chunk, ChunkReader, Chunks};
 use super::compression::Algorithm;
 use super::outline::{Buffer, Region};
 use crate::error::{ErrorKind, Result};
-use crate::sched::binary::decode::Bytes;
+use crate::sched::binary::decode::{Bytes, Setup};
 use crate::sched::binary::order::Order;
 
 /// The most pages of one chunk. trace-cmd puts ten in each.
@@ -16,10 +18,23 @@ const MAX_CHUNK_PAGES: usize = 256;
 pub(super) const CPU_DATA: &str = "the data of a CPU";
 
 /// What all CPUs use in turn.
-#[derive(Default)]
 pub(super) struct Scratch {
     reader: ChunkReader,
     plain: Vec<u8>,
+    #[cfg(feature = "rayon")]
+    unpacks_ahead: bool,
+}
+
+impl Scratch {
+    #[cfg_attr(not(feature = "rayon"), expect(unused_variables))]
+    pub(super) fn new(setup: &Setup) -> Self {
+        Self {
+            reader: ChunkReader::default(),
+            plain: vec![],
+            #[cfg(feature = "rayon")]
+            unpacks_ahead: setup.unpacks_in_parallel,
+        }
+    }
 }
 
 pub(super) struct Pages {
@@ -49,6 +64,9 @@ struct Packed {
     unfinished: Option<Chunk>,
     /// The bytes of it that have been given.
     given: usize,
+    /// The next of the chunks, if another thread has been offered it.
+    #[cfg(feature = "rayon")]
+    ahead: Option<Ahead>,
 }
 
 impl Pages {
@@ -57,7 +75,14 @@ impl Pages {
         let supply = match (region.place.clone(), buffer.algorithm) {
             (Some(place), Some(algorithm)) => {
                 let chunks = Chunks::new(place, order);
-                Supply::Packed(Packed { algorithm, chunks, unfinished: None, given: 0 })
+                Supply::Packed(Packed {
+                    algorithm,
+                    chunks,
+                    unfinished: None,
+                    given: 0,
+                    #[cfg(feature = "rayon")]
+                    ahead: None,
+                })
             }
             (place, _) => Supply::Plain(place.unwrap_or_default()),
         };
@@ -101,6 +126,16 @@ impl Pages {
         };
         self.offset = chunk.offset;
         let len = chunk.sizes.plain;
+        #[cfg(feature = "rayon")]
+        if scratch.unpacks_ahead && len <= self.share {
+            let (earlier, spent) = (packed.ahead.take(), std::mem::take(&mut self.bytes));
+            packed.ahead =
+                Ahead::start(input, packed.algorithm, packed.chunks.clone(), self.share, spent);
+            if let Some(plain) = earlier.and_then(|it| it.finish(chunk)) {
+                self.bytes = plain;
+                return Ok(true);
+            }
+        }
         if len <= self.share {
             scratch.reader.read(input, packed.algorithm, chunk, &mut self.bytes)?;
         } else if len.div_ceil(self.page_size) > MAX_CHUNK_PAGES {

@@ -1,26 +1,19 @@
 //! From the merged entries to events.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 
 use super::clock::Clock;
-use super::compression::Stored;
 use super::cursor::{Cursor, Notice, Shared};
-use super::messages::{Message, Strings};
 use super::outline::Outline;
 use super::pages::{CPU_DATA, Pages, Scratch};
-use super::printf::Machine;
 use super::queue::{Item, Queue};
+use super::tables::Tables;
 use super::{cmdlines, page};
 use crate::error::{Error, ErrorKind, Result};
-use crate::name::Name;
 use crate::sched::binary::decode::{Bytes, Decode, Setup};
 use crate::sched::binary::names::TaskNames;
-use crate::sched::binary::order::Order;
-use crate::sched::binary::symbols::KernelSymbols;
-use crate::sched::binary::tracepoint::header::PageLayout;
-use crate::sched::binary::tracepoint::{Layout, Role, Tracepoints};
-use crate::sched::event::{Event, EventKind, OtherEvent, Record, Recording, Schema, Wanted};
+use crate::sched::binary::tracepoint::{Role, Tracepoints};
+use crate::sched::event::{Event, EventKind, Recording, Wanted};
 
 /// The bytes of pages that all CPUs hold together, unless one page for each is more.
 const HELD_BYTES: usize = 4 << 20;
@@ -46,19 +39,6 @@ pub(super) struct Reader {
     warnings: VecDeque<Error>,
     /// The error that comes after them.
     flaw: Option<Error>,
-}
-
-/// The tables that are fetched when an event first needs them.
-struct Tables {
-    order: Order,
-    page: PageLayout,
-    kallsyms: Stored,
-    printk: Stored,
-    symbols: Option<KernelSymbols>,
-    strings: Option<Arc<Strings>>,
-    /// The ids of `bprint` and `bputs`.
-    message_ids: [Option<u16>; 2],
-    messages: BTreeMap<u16, Arc<dyn Schema>>,
 }
 
 impl Reader {
@@ -92,7 +72,7 @@ impl Reader {
         let walk = page::walker(order);
         Ok(Self {
             queue,
-            shared: Shared { layout, walk, scratch: Scratch::default(), is_cut: false },
+            shared: Shared { layout, walk, scratch: Scratch::new(setup), is_cut: false },
             tracepoints,
             names: cmdlines::names(&cmdlines.unwrap_or_default()),
             tables,
@@ -338,40 +318,4 @@ fn cursors(outline: &Outline) -> Vec<Cursor> {
         cursors[first..].sort_by_key(|cursor| cursor.cpu);
     }
     cursors
-}
-
-impl Tables {
-    /// The kernel's symbols. If they cannot be fetched, that is an error once, and then they are none.
-    #[cold]
-    fn symbols(&mut self, input: &mut Bytes<'_>) -> Result<KernelSymbols> {
-        if let Some(symbols) = &self.symbols {
-            return Ok(symbols.clone());
-        }
-        let table = std::mem::take(&mut self.kallsyms).fetch(input)?;
-        Ok(self.symbols.insert(KernelSymbols::lazy(|| table.unpack().unwrap_or_default())).clone())
-    }
-
-    /// The event of a `bprint` or `bputs` record.
-    #[cold]
-    fn message(
-        &mut self,
-        input: &mut Bytes<'_>,
-        id: u16,
-        layout: &Arc<Layout>,
-        record: &[u8],
-    ) -> Result<EventKind> {
-        let strings = match &self.strings {
-            Some(strings) => strings,
-            None => {
-                let symbols = self.symbols(input)?;
-                let machine = Machine { order: self.order, long: self.page.long, symbols };
-                let table = std::mem::take(&mut self.printk).fetch(input)?;
-                self.strings.insert(Arc::new(Strings::new(table, machine)))
-            }
-        };
-        let schema = self.messages.entry(id).or_insert_with(|| {
-            Arc::new(Message { layout: layout.clone(), strings: strings.clone() })
-        });
-        Ok(EventKind::Other(OtherEvent::of_record(Record::new(schema.clone(), Name::from(record)))))
-    }
 }
