@@ -104,6 +104,24 @@ fn long_runs_are_merged_and_ties_keep_the_order_of_the_file() {
 }
 
 #[test]
+fn rounds_of_any_size_come_in_order_from_a_pipe_in_little_memory() {
+    const CPUS: u64 = 6;
+    const ROUND_TIMES: u64 = 600_000;
+    let mut stream = Stream::new();
+    for start in [1, 1 + ROUND_TIMES] {
+        for cpu in 0..CPUS {
+            stream.samples(cpu, (start + cpu..start + ROUND_TIMES).step_by(CPUS as usize));
+        }
+        stream.record(ROUND, &[]);
+    }
+    let used = allocation_counter::measure(|| {
+        let events = SchedReader::new(&stream.0[..]).into_events();
+        assert!(events.map(|event| time(&event.unwrap())).eq(1..=2 * ROUND_TIMES));
+    });
+    assert!(stream.0.len() > 24 << 20 && used.bytes_max < 12 << 20, "{}", used.bytes_max);
+}
+
+#[test]
 fn disorder_past_the_limit_is_reported_once_and_loses_nothing() {
     let times = Stream::new().samples(0, (1..=70_000).rev()).times();
     let errors: Vec<_> = times.iter().filter_map(|it| it.as_ref().err()).collect();

@@ -234,6 +234,27 @@ fn a_damaged_bundle_is_one_error_and_breaks_its_chain() {
     assert_eq!(outline(&events), "in0 lost0 in0");
 }
 
+#[test]
+fn a_bundle_with_too_many_events_is_refused_before_they_are_held() {
+    let endless = message().number(1, 1).bytes(4, message().bytes(1, vec![1; 8 << 20]));
+    let file = trace([packet(marker(5, 7)), packet(endless)]);
+    let used = allocation_counter::measure(|| {
+        assert_one_error(&read_bytes(Format::Sched, &file), "limit of 524288 events");
+    });
+    assert!(used.bytes_max < 64 << 20, "{}", used.bytes_max);
+}
+
+#[test]
+fn a_name_that_is_longer_than_the_kernels_is_whole_where_it_is_stored() {
+    let name = "a name of more than sixteen bytes";
+    let compact = [(1, [5, 1]), (2, [1, 1]), (3, [7, 8]), (4, [120, 120]), (6, [0, 0])]
+        .into_iter()
+        .fold(message().bytes(5, name), |it, (field, column)| it.packed(field, column));
+    let events = events(trace([packet(message().number(1, 0).bytes(4, compact))]));
+    let EventKind::Switch(switch) = &events[1].kind else { panic!("{events:?}") };
+    assert_eq!([&switch.prev_comm, &switch.next_comm], [&name[..16], name]);
+}
+
 #[cfg(feature = "gzip")]
 #[test]
 fn nesting_and_inflated_sizes_have_limits() {

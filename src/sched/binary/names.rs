@@ -11,7 +11,7 @@ const SLOTS: usize = 512;
 
 /// The most threads that are remembered besides. Past it they are forgotten, and have no name until
 /// an event gives them one again.
-const MAX_THREADS: usize = 1 << 20;
+const MAX_THREADS: usize = 400_000;
 
 /// Names by thread id. It must be told of changes in order of time.
 pub(super) struct TaskNames {
@@ -124,7 +124,9 @@ impl TaskNames {
     fn take_slot(&mut self, tid: i32) {
         let slot = &mut self.slots[tid as usize % SLOTS];
         if self.displaced.len() >= MAX_THREADS {
-            self.displaced.retain(|&tid, _| tid == 0);
+            let idle = self.displaced.remove_entry(&0);
+            self.displaced.clear();
+            self.displaced.extend(idle);
         }
         if slot.tid >= 0 {
             self.displaced.insert(slot.tid, slot.comm);

@@ -16,8 +16,8 @@ use crate::parse::text::{field, hex, literal, token};
 use crate::parse::{Parsed, Rule};
 use crate::sched::event::{Frame, Resolve};
 
-/// The most text that a table may have. A large kernel has a tenth of it.
-pub(super) const MAX_SYMBOL_BYTES: usize = 256 << 20;
+/// The most text that a table may have. A large kernel has a quarter of it.
+pub(super) const MAX_SYMBOL_BYTES: usize = 64 << 20;
 
 /// No function is longer. An address that is further from a symbol is in code that the table lacks.
 const MAX_FUNCTION_BYTES: u64 = 1 << 20;
@@ -63,7 +63,7 @@ impl KernelSymbols {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read, is over 256 MiB, or gives no function an address. The kernel
+    /// If the file cannot be read, is over 64 MiB, or gives no function an address. The kernel
     /// shows a user who is not root only zeros.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_text(&mut Input::open(path.as_ref())?.unpacked().decoded())

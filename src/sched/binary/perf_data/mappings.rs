@@ -12,7 +12,7 @@ use crate::error::ErrorKind;
 use crate::sched::event::{Frame, Resolve};
 
 /// The most that the mappings of all processes may take, with shared ones counted for each.
-const MAX_BYTES: usize = 256 << 20;
+const MAX_BYTES: usize = 160 << 20;
 
 /// The most mappings of code in one process.
 const MAX_MAPPINGS: usize = 1 << 14;
@@ -107,7 +107,7 @@ impl Mappings {
 
     /// Forgets everything if there is too much, so that frames lack a module and none has a false one.
     fn check_size(&mut self) -> Result<(), ErrorKind> {
-        const PROCESS_BYTES: usize = 128;
+        const PROCESS_BYTES: usize = 160;
         if self.bytes + self.processes.len() * PROCESS_BYTES <= MAX_BYTES {
             return Ok(());
         }
@@ -137,13 +137,17 @@ impl Space {
         ];
         self.bytes += parts.iter().flatten().map(Mapping::bytes).sum::<usize>();
         self.bytes -= old.iter().map(Mapping::bytes).sum::<usize>();
+        // Spare room would not be counted, and a process has few enough to grow one at a time.
+        self.mappings.reserve_exact(parts.iter().flatten().count().saturating_sub(covered.len()));
         self.mappings.splice(covered, parts.into_iter().flatten());
     }
 }
 
 impl Mapping {
     fn bytes(&self) -> usize {
-        size_of::<Self>() + self.path.len()
+        /// The counts of an `Arc`, and what the allocator adds.
+        const PATH_OVERHEAD: usize = 32;
+        size_of::<Self>() + PATH_OVERHEAD + self.path.len()
     }
 }
 

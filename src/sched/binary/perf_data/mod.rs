@@ -20,6 +20,7 @@ mod records;
 mod run;
 mod sample;
 mod side_band;
+mod spill;
 mod stacks;
 mod tasks;
 

@@ -1,6 +1,7 @@
 //! The runs that have been scanned and not yet delivered, merged by time.
 
 use std::collections::BTreeSet;
+use std::io;
 
 use byteorder::ByteOrder;
 
@@ -8,12 +9,16 @@ use super::attributes::Attributes;
 use super::pieces::Stretch;
 use super::records::{HEADER_BYTES, Header, Record};
 use super::run::{Gap, Run, Storage};
+use super::spill::Spill;
 use crate::error::{ErrorKind, Result};
 use crate::sched::binary::decode::{Bytes, MAX_CPUS};
 use crate::sched::binary::merge::Merge;
 
-/// The most that is held of records that cannot be read again.
-const MAX_HELD_BYTES: usize = 256 << 20;
+/// Past this much in memory, records that cannot be read again wait in a temporary file.
+const SPILL_FROM_BYTES: usize = 6 << 20;
+
+/// The most that is held of such records if that file cannot be written.
+const MAX_HELD_BYTES: usize = 128 << 20;
 const MAX_RUNS: usize = 1 << 16;
 
 /// While less than this is held, a file's records are kept too, so small rounds are read only once.
@@ -33,6 +38,9 @@ pub(super) struct Queue {
     vacant: Vec<usize>,
     /// The buffers of runs that have ended.
     spare: Vec<Vec<u8>>,
+    /// The temporary file, once it is needed.
+    spill: Option<Spill>,
+    spill_has_failed: bool,
     merge: Merge,
     /// The capacity of all the buffers.
     held: usize,
@@ -65,6 +73,8 @@ impl Queue {
             runs: vec![],
             vacant: vec![],
             spare: vec![],
+            spill: None,
+            spill_has_failed: false,
             merge: Merge::new(),
             held: 0,
             next_rank: 0,
@@ -97,6 +107,9 @@ impl Queue {
                 && (storage == Storage::File || has_room(run))
         });
         if !continues {
+            if storage != Storage::File && self.held > SPILL_FROM_BYTES && !self.spill_has_failed {
+                self.spill_has_failed = self.spill_last_run(feed).is_err();
+            }
             let (rank, member) = (self.next_rank, feed.member);
             let buffer = self.spare.pop().unwrap_or_default();
             self.held += buffer.capacity();
@@ -126,6 +139,23 @@ impl Queue {
         }
     }
 
+    /// Moves the last run of `feed`, which will get no longer, to the temporary file.
+    fn spill_last_run(&mut self, feed: &Feed) -> io::Result<()> {
+        let is_waiting = |run: &&mut Run| {
+            run.member == feed.member && !run.can_be_read_again() && !run.held().is_empty()
+        };
+        let Some(run) = self.runs.get_mut(feed.slot).filter(is_waiting) else { return Ok(()) };
+        let spill = match &mut self.spill {
+            Some(spill) => spill,
+            none => none.insert(Spill::new()?),
+        };
+        run.spilled = Some(spill.write(run.held())?);
+        let buffer = run.unload();
+        self.held -= buffer.capacity();
+        self.keep_spare(buffer);
+        Ok(())
+    }
+
     /// Notes that the file of `feed` is damaged after its last stretch. The lost records followed
     /// that one, or led to the next, which may be of another CPU and a much earlier time.
     pub(super) fn skip_damage(&mut self, feed: &mut Feed) {
@@ -149,13 +179,22 @@ impl Queue {
     }
 
     fn remove(&mut self, slot: usize) {
-        let mut buffer = std::mem::take(&mut self.runs[slot]).buffer;
-        if self.spare.len() < SPARE_BUFFERS && buffer.capacity() <= 2 * MAX_BUFFER_BYTES {
-            buffer.clear();
-            self.spare.push(buffer);
+        let Run { buffer, spilled, .. } = std::mem::take(&mut self.runs[slot]);
+        self.keep_spare(buffer);
+        if let Some((spill, spilled)) = self.spill.as_mut().zip(spilled) {
+            spill.release(spilled);
         }
         self.merge.clear(slot);
         self.vacant.push(slot);
+    }
+
+    fn keep_spare(&mut self, mut buffer: Vec<u8>) {
+        if self.spare.len() < SPARE_BUFFERS
+            && (1..=2 * MAX_BUFFER_BYTES).contains(&buffer.capacity())
+        {
+            buffer.clear();
+            self.spare.push(buffer);
+        }
     }
 
     fn insert(&mut self, run: Run) -> usize {
@@ -229,12 +268,12 @@ impl Queue {
         let share = (SHARED_BYTES / self.len()).clamp(MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
         let run = &mut self.runs[slot];
         self.held -= run.buffer.capacity();
-        let time = next_time::<O>(run, input, share, attributes);
+        let time = next_time::<O>(run, input, self.spill.as_mut(), share, attributes);
         if let Ok(Some(time)) = time {
             run.is_ready = true;
             self.merge.set(slot, time, run.rank);
             // Many runs of long records could outgrow their shares.
-            let is_waiting = self.merge.first() != Some(slot) && run.storage == Storage::File;
+            let is_waiting = self.merge.first() != Some(slot) && run.can_be_read_again();
             if is_waiting && self.held > 2 * SHARED_BYTES && run.buffer.capacity() > share {
                 run.unload();
             }
@@ -250,6 +289,7 @@ impl Queue {
 fn next_time<O: ByteOrder>(
     run: &mut Run,
     input: &mut Bytes<'_>,
+    mut spill: Option<&mut Spill>,
     share: usize,
     attributes: &Attributes,
 ) -> Result<Option<u64>> {
@@ -266,6 +306,6 @@ fn next_time<O: ByteOrder>(
                 ErrorKind::syntax("the record that was here before", "a file that has changed");
             return Err(input.error_at(run.offset(0), kind));
         }
-        run.refill(input, needed.max(share))?;
+        run.refill(input, spill.as_deref_mut(), needed.max(share))?;
     }
 }

@@ -1,7 +1,9 @@
 //! A run: records that follow each other in a file and are in order of time.
 
 use super::pieces::Stretch;
+use super::spill::{Spill, Spilled};
 use crate::error::{ErrorKind, Result};
+use crate::input::copy_failure;
 use crate::sched::binary::decode::Bytes;
 
 /// Where records came from, and so whether they can be read again.
@@ -14,7 +16,7 @@ pub(super) enum Storage {
     Inflated,
 }
 
-/// The records of a run that are not yet delivered. The first are in memory, and the rest in the file.
+/// The records of a run that are not yet delivered. The first are in memory, and the rest in a file.
 #[derive(Default)]
 pub(super) struct Run {
     pub(super) buffer: Vec<u8>,
@@ -29,8 +31,10 @@ pub(super) struct Run {
     pub(super) storage: Storage,
     /// The offset of the buffer's first byte.
     pub(super) base: u64,
-    /// How many bytes after the buffer are still in the file.
+    /// How many bytes after the buffer are still in the file, or among the spilled ones.
     pub(super) unread: u64,
+    /// Its copy in the temporary file, if it has one.
+    pub(super) spilled: Option<Spilled>,
     /// The time of its last record.
     pub(super) last: u64,
     /// What it stands for, if it holds no records.
@@ -65,25 +69,39 @@ impl Run {
     }
 
     /// Reads up to `len` bytes from the start of the next record. It must be more than are held.
-    pub(super) fn refill(&mut self, input: &mut Bytes<'_>, len: usize) -> Result<()> {
+    pub(super) fn refill(
+        &mut self,
+        input: &mut Bytes<'_>,
+        spill: Option<&mut Spill>,
+        len: usize,
+    ) -> Result<()> {
         let held = self.held().len();
         let more = self.unread.min((len - held) as u64) as usize;
         self.buffer.copy_within(self.used.., 0);
-        self.base += std::mem::take(&mut self.used) as u64;
+        (self.base, self.used) = (self.offset(0), 0);
         self.buffer.reserve_exact((held + more).saturating_sub(self.buffer.len()));
         self.buffer.resize(held + more, 0);
         self.buffer.shrink_to(len);
+        let left = self.unread as usize;
         self.unread -= more as u64;
+        if let Some((spill, spilled)) = spill.zip(self.spilled.as_ref()) {
+            let read = spill.read(spilled, left, &mut self.buffer[held..]);
+            return read.map_err(|error| input.origin.error(copy_failure(error)));
+        }
         if input.read_at(self.base + held as u64, &mut self.buffer[held..])? < more {
             return Err(input.ended_early(ErrorKind::Truncated("a record that was there before")));
         }
         Ok(())
     }
 
-    /// Gives up the buffer of a run whose file can be read again.
-    pub(super) fn unload(&mut self) {
+    pub(super) fn can_be_read_again(&self) -> bool {
+        self.storage == Storage::File || self.spilled.is_some()
+    }
+
+    /// Gives up the buffer of a run that can be read again.
+    pub(super) fn unload(&mut self) -> Vec<u8> {
         self.unread += self.held().len() as u64;
-        self.base += self.used as u64;
-        (self.buffer, self.used, self.is_ready) = (vec![], 0, false);
+        (self.base, self.used, self.is_ready) = (self.offset(0), 0, false);
+        std::mem::take(&mut self.buffer)
     }
 }

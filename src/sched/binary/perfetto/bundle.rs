@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::limits::MAX_BUNDLE_EVENTS;
 use crate::parse::protobuf::Value::{self, Bytes, Number};
 use crate::parse::protobuf::{Field, Malformed, any_varint, each_field, field, varint};
 
@@ -40,7 +41,7 @@ const WAKING_FLAGS: u32 = 12;
 
 /// What the index needs to know of a bundle.
 #[derive(Default)]
-pub(super) struct Summary<'a> {
+pub(super) struct Summary {
     pub(super) cpu: u32,
     /// The time of its earliest event, if it has any.
     pub(super) start: Option<u64>,
@@ -49,11 +50,14 @@ pub(super) struct Summary<'a> {
     /// The time of the last event before it on its CPU, or 0 if there was none. Old writers omit it.
     pub(super) previous_end: Option<u64>,
     pub(super) has_compact_switches: bool,
-    pub(super) descriptors: Vec<&'a [u8]>,
 }
 
-impl<'a> Summary<'a> {
-    pub(super) fn parse(bundle: &'a [u8]) -> Result<Self, Malformed> {
+impl Summary {
+    /// Sums up `bundle`, and hands each description of an event in it to `describe`.
+    pub(super) fn parse(
+        bundle: &[u8],
+        mut describe: impl FnMut(&[u8]) -> Result<(), Malformed>,
+    ) -> Result<Self, Malformed> {
         let mut it = Self::default();
         each_field(bundle, |number, value| {
             match (number, value) {
@@ -62,7 +66,7 @@ impl<'a> Summary<'a> {
                 (CPU | EVENT, _) => return Err(Malformed),
                 (LOST_EVENTS, Number(1..)) | (ERROR, _) => it.follows_a_loss = true,
                 (PREVIOUS_END, Number(time)) => it.previous_end = Some(time),
-                (DESCRIPTOR, Bytes(descriptor)) => it.descriptors.push(descriptor),
+                (DESCRIPTOR, Bytes(descriptor)) => describe(descriptor)?,
                 (COMPACT_SCHED, Bytes(compact)) => it.include_compact(compact)?,
                 _ => {}
             }
@@ -162,16 +166,43 @@ pub(super) struct Lists {
     pub(super) plain: Vec<Plain>,
     pub(super) wakings: Vec<Waking>,
     pub(super) switches: Vec<Switch>,
+    /// The table of names that the compact events refer to.
+    names: Vec<Span>,
+}
+
+/// Why a bundle gives no events.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unread {
+    Malformed,
+    /// One of its lists is longer than [`MAX_BUNDLE_EVENTS`].
+    TooLong,
+}
+
+/// Adds `item` to one of a bundle's lists. A list that is full makes the parsing stop.
+#[inline]
+fn push<T>(list: &mut Vec<T>, item: T) -> Result<(), Malformed> {
+    (list.len() < MAX_BUNDLE_EVENTS).then(|| list.push(item)).ok_or(Malformed)
 }
 
 impl Lists {
     /// Replaces the lists with those of `bundle`.
-    pub(super) fn parse(&mut self, bundle: &[u8]) -> Result<(), Malformed> {
+    pub(super) fn parse(&mut self, bundle: &[u8]) -> Result<(), Unread> {
         self.plain.clear();
+        self.wakings.clear();
+        self.switches.clear();
+        self.names.clear();
+        self.fill(bundle).map_err(|Malformed| {
+            let lens =
+                [self.plain.len(), self.wakings.len(), self.switches.len(), self.names.len()];
+            if lens.contains(&MAX_BUNDLE_EVENTS) { Unread::TooLong } else { Unread::Malformed }
+        })
+    }
+
+    fn fill(&mut self, bundle: &[u8]) -> Result<(), Malformed> {
         let mut compact = None;
         each_field(bundle, |number, value| {
             match (number, value) {
-                (EVENT, Bytes(event)) => self.plain.push(plain(event, bundle)?),
+                (EVENT, Bytes(event)) => push(&mut self.plain, plain(event, bundle)?)?,
                 (COMPACT_SCHED, Bytes(_)) if compact.is_some() => return Err(Malformed),
                 (COMPACT_SCHED, Bytes(message)) => compact = Some(message),
                 _ => {}
@@ -181,7 +212,7 @@ impl Lists {
         if !self.plain.is_sorted_by_key(|it| it.time) {
             self.plain.sort_by_key(|it| it.time);
         }
-        let columns = Columns::parse(compact.unwrap_or_default(), bundle)?;
+        let columns = Columns::parse(compact.unwrap_or_default(), bundle, &mut self.names)?;
         columns.switches(&mut self.switches)?;
         columns.wakings(&mut self.wakings)
     }
@@ -198,6 +229,7 @@ impl Lists {
         self.plain.capacity() * size_of::<Plain>()
             + self.wakings.capacity() * size_of::<Waking>()
             + self.switches.capacity() * size_of::<Switch>()
+            + self.names.capacity() * size_of::<Span>()
     }
 }
 
@@ -221,22 +253,26 @@ fn plain(event: &[u8], bundle: &[u8]) -> Result<Plain, Malformed> {
 /// The arrays of a `CompactSched`, by the numbers of their fields, and its table of names.
 struct Columns<'a> {
     arrays: [&'a [u8]; WAKING_FLAGS as usize + 1],
-    names: Vec<Span>,
+    names: &'a [Span],
 }
 
 impl<'a> Columns<'a> {
-    fn parse(compact: &'a [u8], bundle: &[u8]) -> Result<Self, Malformed> {
-        let mut it = Self { arrays: Default::default(), names: vec![] };
+    fn parse(
+        compact: &'a [u8],
+        bundle: &[u8],
+        names: &'a mut Vec<Span>,
+    ) -> Result<Self, Malformed> {
+        let mut it = Self { arrays: Default::default(), names: &[] };
         each_field(compact, |number, value: Value<'a>| {
             match (it.arrays.get_mut(number as usize), value) {
-                (_, Bytes(name)) if number == INTERN_TABLE => it.names.push(Span::of(name, bundle)),
+                (_, Bytes(name)) if number == INTERN_TABLE => push(names, Span::of(name, bundle))?,
                 (Some(array @ []), Bytes(packed)) => *array = packed,
                 (Some(_), _) => return Err(Malformed),
                 (None, _) => {}
             }
             Ok(())
         })?;
-        Ok(it)
+        Ok(Self { names, ..it })
     }
 
     fn switches(&self, rows: &mut Vec<Switch>) -> Result<(), Malformed> {
@@ -267,12 +303,11 @@ impl<'a> Columns<'a> {
         row: impl Fn(u64) -> T,
     ) -> Result<(), Malformed> {
         let (mut packed, mut time) = (self.arrays[number as usize], 0u64);
-        rows.clear();
         while !packed.is_empty() {
             let (rest, delta) = any_varint(packed).map_err(|_| Malformed)?;
             // A clock that steps back gives a delta that has wrapped around.
             (packed, time) = (rest, time.wrapping_add(delta));
-            rows.push(row(time));
+            push(rows, row(time))?;
         }
         Ok(())
     }

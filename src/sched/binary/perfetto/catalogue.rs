@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::layout::{Column, Kind, Layout};
+use super::limits::MAX_INDEX_BYTES;
 use crate::parse::protobuf::Value::{Bytes, Number};
 use crate::parse::protobuf::{Malformed, leading};
 
@@ -56,9 +57,12 @@ impl Catalogue {
         if let Some(known) = self.described.get(&key) {
             return if *known.descriptor == *descriptor { Ok(()) } else { Err(Malformed) };
         }
-        let layout = Arc::new(Layout::described(descriptor)?);
-        self.bytes += size_of::<Layout>() + EXPANSION * message.len();
-        self.described.insert(key, Described { descriptor: descriptor.into(), layout });
+        self.bytes += 2 * size_of::<Layout>() + EXPANSION * message.len();
+        // Past the limit the file is refused, once this packet has been taken in.
+        if self.bytes <= MAX_INDEX_BYTES {
+            let layout = Arc::new(Layout::described(descriptor)?);
+            self.described.insert(key, Described { descriptor: descriptor.into(), layout });
+        }
         Ok(())
     }
 

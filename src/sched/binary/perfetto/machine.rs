@@ -1,7 +1,5 @@
 //! What a trace says of its machine: the kernel, the CPUs and the processes.
 
-use foldhash::HashMap;
-
 use super::state::Version;
 use crate::parse::protobuf::Value::{Bytes, Number};
 use crate::parse::protobuf::{Malformed, Value, each_field, leading};
@@ -22,18 +20,33 @@ pub(super) struct Machine {
     pub(super) names: TaskNames,
 }
 
+/// How many thread ids share a page of the table.
+const PAGE_IDS: usize = 512;
+
+// What the table holds in place of a process.
+const UNLISTED: i32 = 0;
+const REUSED: i32 = -1;
+
 /// The process of each thread. An id that two processes have used has none.
+///
+/// It is a table of pages, of which only those with a listed thread exist.
 #[derive(Default)]
-pub(super) struct Processes(HashMap<i32, Option<i32>>);
+pub(super) struct Processes(Vec<Option<Box<[i32; PAGE_IDS]>>>);
 
 impl Processes {
     #[inline]
     pub(super) fn of(&self, tid: i32) -> Option<i32> {
-        *self.0.get(&tid)?
+        let page = self.0.get(tid as usize / PAGE_IDS)?.as_ref()?;
+        Some(page[tid as usize % PAGE_IDS]).filter(|&tgid| tgid > UNLISTED)
     }
 
+    /// Both ids must be from 1 to [`MAX_TID`].
     fn add(&mut self, tid: i32, tgid: i32) {
-        self.0.entry(tid).or_insert(Some(tgid)).take_if(|known| *known != tgid);
+        let number = tid as usize / PAGE_IDS;
+        self.0.resize(self.0.len().max(number + 1), None);
+        let page = self.0[number].get_or_insert_with(|| Box::new([UNLISTED; PAGE_IDS]));
+        let known = &mut page[tid as usize % PAGE_IDS];
+        *known = if [UNLISTED, tgid].contains(known) { tgid } else { REUSED };
     }
 }
 

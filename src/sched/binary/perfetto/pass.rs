@@ -8,6 +8,7 @@ use super::bundle::{Lists, Span, Summary};
 use super::catalogue::Catalogue;
 use super::index::{Before, Entry, Index, Place, Stream, Unplaced};
 use super::inflated::Inflated;
+use super::limits::MAX_INDEX_BYTES;
 use super::loss::Counters;
 use super::machine::Machine;
 use super::packet::{Content, Packet};
@@ -19,9 +20,6 @@ use crate::parse::protobuf::{Malformed, Value, each_field, packet_header};
 use crate::sched::binary::decode::Bytes;
 use crate::sched::binary::payloads::Typed;
 use crate::sched::event::{Lost, Recording};
-
-/// The most memory for the index, with the symbols and the descriptions of events.
-const MAX_INDEX_BYTES: usize = 256 << 20;
 
 /// How many damaged packets are passed over before the rest of the file is given up.
 const MAX_DAMAGED: usize = 1000;
@@ -274,8 +272,7 @@ impl Pass {
 
     fn add_bundle(&mut self, id: u32, bundle: &[u8], place: Place) -> Result<(), Malformed> {
         let Index { entries, streams, catalogue, .. } = &mut self.index;
-        let summary = Summary::parse(bundle)?;
-        summary.descriptors.iter().try_for_each(|it| catalogue.describe(id, it))?;
+        let summary = Summary::parse(bundle, |descriptor| catalogue.describe(id, descriptor))?;
         let Some(sequence) = self.sequences.get_mut(&id) else { return Ok(()) };
         let number = *sequence.streams.entry(summary.cpu).or_insert_with(|| {
             streams.push(Stream {
@@ -318,7 +315,7 @@ impl Pass {
             start,
             place,
             stream: number,
-            rank: 0,
+            rank: entries.len() as u32,
             epoch: sequence.epoch,
             before,
         });
@@ -329,9 +326,10 @@ impl Pass {
         self.name_sources();
         self.place_losses();
         let Index { entries, streams, .. } = &mut self.index;
-        entries.sort_by_key(|entry| {
+        // A stable sort would take half as much memory again, so the ranks hold the file's order.
+        entries.sort_unstable_by_key(|entry| {
             let stream = &streams[entry.stream as usize];
-            (stream.cpu, stream.sequence)
+            (stream.cpu, stream.sequence, entry.rank)
         });
         entries.iter_mut().zip(0..).for_each(|(entry, rank)| entry.rank = rank);
         entries.sort_unstable_by_key(|entry| (entry.start, entry.rank));

@@ -1,36 +1,18 @@
 //! The second pass: the merge of the bundles, and what the compact form leaves out.
 
-use std::hint::select_unpredictable;
-
-use super::bundle::{Lists, Plain, Span, Switch, Waking};
+use super::bundle::{Switch, Unread, Waking};
 use super::index::{Before, Index, Place, Unplaced};
+use super::limits::{MAX_BUNDLE_EVENTS, MAX_HELD_BYTES};
+use super::open::{Bundle, List};
 use super::state::States;
-use super::symbols::Epoch;
 use super::typed::Meanings;
 use crate::error::{Error, ErrorKind, Result};
-use crate::name::Name;
-use crate::sched::binary::comm::{COMM_BYTES, Comm};
+use crate::sched::binary::comm::Comm;
 use crate::sched::binary::decode::{Bytes, Decode};
 use crate::sched::binary::merge::Merge;
 use crate::sched::event::{
-    Event, EventKind, Flags, Lost, Recording, SchedSwitch, SwitchIn, Timestamp, Wakeup, Wanted,
+    Event, EventKind, Flags, Lost, Recording, SchedSwitch, SwitchIn, Wakeup, Wanted,
 };
-
-/// The most memory for the bundles that overlap in time.
-const MAX_HELD_BYTES: usize = 512 << 20;
-
-/// The lists of an open bundle. At equal times they come in this order.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum List {
-    #[default]
-    Notice,
-    Plain,
-    Wakings,
-    Switches,
-}
-
-/// The head of a list that has no more.
-const DONE: u64 = u64::MAX;
 
 pub(super) struct Reader {
     index: Index,
@@ -48,28 +30,6 @@ pub(super) struct Reader {
     /// The ordinal of the last item.
     line: u64,
     recording: Option<Recording>,
-}
-
-/// A bundle that is being merged.
-#[derive(Default)]
-struct Bundle {
-    bytes: Vec<u8>,
-    lists: Lists,
-    /// The index of the next event in each list.
-    next: [usize; 4],
-    /// For each list but that of the notice, the time of its next event, or [`DONE`].
-    heads: [u64; 4],
-    /// The list whose event is next.
-    list: List,
-    notice: Option<Lost>,
-    end: u64,
-    rank: u32,
-    stream: usize,
-    cpu: u32,
-    /// That of its stream, unless it is empty.
-    instance: Option<Name>,
-    epoch: Epoch,
-    place: Place,
 }
 
 /// What has been seen of one stream.
@@ -91,56 +51,6 @@ struct Running {
     pid: i32,
     prio: i32,
     tgid: Option<i32>,
-}
-
-impl Bundle {
-    /// Sets the fields of `event` that say when and where it was recorded.
-    #[inline(always)]
-    fn locate(&self, time: u64, event: &mut Event) {
-        (event.time, event.cpu) = (Some(Timestamp::Nanos(time)), Some(self.cpu));
-        if let Some(instance) = &self.instance {
-            event.instance = instance.clone();
-        }
-    }
-
-    #[inline(always)]
-    fn name(&self, span: Span) -> Name {
-        Name::prefix(&self.bytes[span.range().start..], span.range().len())
-    }
-
-    /// The name at `span`, unless it is longer than the kernel's or too near the end to be loaded whole.
-    #[inline(always)]
-    fn comm(&self, span: Span) -> Option<Comm> {
-        let word = self.bytes.get(span.range().start..)?.first_chunk()?;
-        (span.range().len() <= COMM_BYTES).then(|| Comm::within(word, span.range().len()))
-    }
-
-    /// Notes the time of the next event in `list`.
-    #[inline(always)]
-    fn set_head(&mut self, list: List) {
-        let (Lists { plain, wakings, switches }, row) = (&self.lists, self.next[list as usize]);
-        let time = match list {
-            List::Notice => None,
-            List::Plain => plain.get(row).map(|it| it.time),
-            List::Wakings => wakings.get(row).map(|it| it.time),
-            List::Switches => switches.get(row).map(|it| it.time),
-        };
-        self.heads[list as usize] = time.map_or(DONE, |time| time.min(DONE - 1));
-    }
-
-    /// Finds the list that goes next, and gives the time of its event.
-    #[inline(always)]
-    fn choose_list(&mut self) -> Option<u64> {
-        let [_, plain, wakings, switches] = self.heads;
-        let compact = select_unpredictable(switches < wakings, List::Switches, List::Wakings);
-        self.list = select_unpredictable(switches.min(wakings) < plain, compact, List::Plain);
-        Some(switches.min(wakings).min(plain)).filter(|&time| time != DONE)
-    }
-
-    fn held_bytes(&self) -> usize {
-        // The merge has two keys of 16 bytes for each slot.
-        size_of::<Self>() + 32 + self.bytes.capacity() + self.lists.bytes()
-    }
 }
 
 impl Reader {
@@ -224,10 +134,7 @@ impl Reader {
     /// that is done stays as it is until the next one is opened.
     #[inline(always)]
     fn advance(&mut self, at: usize, list: List) {
-        let bundle = &mut self.bundles[at];
-        bundle.next[list as usize] += 1;
-        bundle.set_head(list);
-        match bundle.choose_list() {
+        match self.bundles[at].advance(list) {
             Some(time) => self.merge.advance_first(time),
             None => self.end_bundle(at),
         }
@@ -290,6 +197,10 @@ impl Reader {
         let Some(end) = parsed.ok().and(bundle.lists.end()) else {
             (chain.follows_damage, chain.bundles_left) = (true, chain.bundles_left - 1);
             self.free.push(at);
+            if parsed == Err(Unread::TooLong) {
+                let kind = ErrorKind::limit(MAX_BUNDLE_EVENTS, "events of one form in a bundle");
+                return Err(input.error_at(place.packet, kind));
+            }
             return Err(damage(input, place, "a bundle of events"));
         };
         bundle.notice = match entry.before {
@@ -299,20 +210,13 @@ impl Reader {
             _ => chain.follows_damage.then(|| Lost::new(None)),
         };
         (chain.end, chain.follows_damage) = (end, false);
-        (bundle.next, bundle.end, bundle.place) = ([0; 4], end, place);
+        (bundle.end, bundle.place) = (end, place);
         (bundle.rank, bundle.stream, bundle.epoch) =
             (entry.rank, entry.stream as usize, entry.epoch);
-        for list in [List::Plain, List::Wakings, List::Switches] {
-            bundle.set_head(list);
-        }
-        let mut time = bundle.choose_list().unwrap_or(entry.start);
-        if bundle.notice.is_some() {
-            (bundle.list, time) = (List::Notice, entry.start);
-        }
         let stream = &self.index.streams[bundle.stream];
         (bundle.cpu, bundle.instance) =
             (stream.cpu, Some(stream.instance.clone()).filter(|it| !it.is_empty()));
-        self.merge.set(at, time, entry.rank);
+        self.merge.set(at, bundle.rewind(entry.start), entry.rank);
         Ok(())
     }
 
@@ -330,8 +234,7 @@ impl Reader {
     #[inline(never)]
     fn switch(&mut self, at: usize, event: &mut Event) {
         let (bundle, machine) = (&self.bundles[at], &mut self.index.machine);
-        let Switch { time, prev_state, next } =
-            bundle.lists.switches[bundle.next[List::Switches as usize]];
+        let Switch { time, prev_state, next } = bundle.switch();
         bundle.locate(time, event);
         let chain = &mut self.chains[bundle.stream];
         let (next_pid, next_prio) = (next.pid, next.prio);
@@ -381,8 +284,7 @@ impl Reader {
     #[inline(never)]
     fn waking(&mut self, at: usize, event: &mut Event) {
         let bundle = &self.bundles[at];
-        let Waking { time, woken, target_cpu, flags } =
-            bundle.lists.wakings[bundle.next[List::Wakings as usize]];
+        let Waking { time, woken, target_cpu, flags } = bundle.waking();
         bundle.locate(time, event);
         let running = self.chains[bundle.stream].running;
         (event.tid, event.tgid) = (running.map(|it| it.pid), running.and_then(|it| it.tgid));
@@ -403,7 +305,7 @@ impl Reader {
     #[inline(never)]
     fn plain(&mut self, input: &mut Bytes<'_>, at: usize, event: &mut Event) -> Result<()> {
         let bundle = &self.bundles[at];
-        let plain: Plain = bundle.lists.plain[bundle.next[List::Plain as usize]];
+        let plain = bundle.plain();
         bundle.locate(plain.time, event);
         self.advance(at, List::Plain);
         let (bundle, Index { machine, catalogue, symbols, streams, .. }) =

@@ -2,13 +2,14 @@
 
 use foldhash::HashMap;
 
+use super::limits::MAX_INDEX_BYTES;
 use crate::parse::protobuf::Value::{Bytes, Number};
 use crate::parse::protobuf::{Malformed, each_field, leading};
 
 const KERNEL_SYMBOLS: u32 = 26;
 
 /// What the tables spend on a symbol besides its name.
-const OVERHEAD_BYTES: usize = 48;
+const OVERHEAD_BYTES: usize = 128;
 
 /// The stretch of one sequence over which ids keep their meaning.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -40,7 +41,10 @@ impl Symbols {
                 && let [Some(Number(id)), Some(Bytes(name @ [_, ..]))] = leading(symbol)?
             {
                 self.bytes += name.len() + OVERHEAD_BYTES;
-                self.names.insert(Key { epoch, id }, name.into());
+                // Past the limit the file is refused, once this packet has been taken in.
+                if self.bytes <= MAX_INDEX_BYTES {
+                    self.names.insert(Key { epoch, id }, name.into());
+                }
             }
             Ok(())
         })
