@@ -29,6 +29,8 @@ pub(super) enum Outcome {
 trait Common {
     const IS_SWITCH: bool;
     fn parse(pace: impl Pace, input: &[u8]) -> Parsed<'_, EventKind>;
+    /// The text after the payload. With no `EventKind` to drop, no value has to be worked out.
+    fn check(input: &[u8]) -> Option<&[u8]>;
 }
 
 /// One row of the table, at the thorough pace.
@@ -50,6 +52,11 @@ macro_rules! try_label {
             fn parse(pace: impl Pace, input: &[u8]) -> Parsed<'_, EventKind> {
                 let (rest, payload) = payload::$parser(pace, input)?;
                 Ok((rest, EventKind::$variant(payload)))
+            }
+
+            #[inline(always)]
+            fn check(input: &[u8]) -> Option<&[u8]> {
+                Some(payload::$parser(Quick, input).ok()?.0)
             }
         }
         // Each label is compared as a constant, and the text moves on by a constant.
@@ -150,7 +157,7 @@ fn store_payload<Row: Common>(
 /// The length of the payload at the start of `window`, if it is sound.
 #[inline(never)]
 fn check_payload<Row: Common>(window: &Window) -> Option<usize> {
-    Row::parse(Quick, window).ok().map(|(rest, _)| PAYLOAD_WINDOW - rest.len())
+    Row::check(window).map(|rest| PAYLOAD_WINDOW - rest.len())
 }
 
 /// Any event from its label through the line feed, into `event`, which has its header.
