@@ -32,7 +32,7 @@ pub use self::marker::{Marker, MarkerKind};
 pub use self::other::OtherEvent;
 pub use self::payload::*;
 #[cfg(feature = "_binary")]
-pub(crate) use self::record::{Decoded, Field, Record, Schema};
+pub(crate) use self::record::{Decoded, Field, Record, Schema, Shared};
 pub use self::recording::Recording;
 pub use self::stack::{Frames, Stack};
 pub use self::state::{StateKind, TaskState};

@@ -1,7 +1,7 @@
 //! The fields of an untyped event from a binary trace, which stay encoded until they are asked for.
 
 use std::io::Write;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, OnceLock};
 
@@ -48,10 +48,38 @@ impl Field<'_> {
     }
 }
 
+/// A schema that events share. A count of references is the greater part of what an untyped event
+/// costs, so one that is the same for all files has none.
+pub(crate) enum Shared<T: ?Sized + 'static> {
+    Forever(&'static T),
+    Counted(Arc<T>),
+}
+
+impl<T: ?Sized> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Forever(it) => Self::Forever(it),
+            Self::Counted(it) => Self::Counted(it.clone()),
+        }
+    }
+}
+
+impl<T: ?Sized> Deref for Shared<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        match self {
+            Self::Forever(it) => it,
+            Self::Counted(it) => it,
+        }
+    }
+}
+
 /// An event as it was stored, with the means to decode it.
 #[derive(Clone)]
 pub(crate) struct Record {
-    schema: Arc<dyn Schema>,
+    schema: Shared<dyn Schema>,
     bytes: Name<64>,
     decoded: OnceLock<Arc<Decoded>>,
 }
@@ -74,7 +102,11 @@ pub(super) struct Pair {
 
 impl Record {
     #[inline]
-    pub(crate) fn new(schema: Arc<dyn Schema>, bytes: Name<64>) -> Self {
+    pub(crate) fn new(schema: Shared<impl Schema>, bytes: Name<64>) -> Self {
+        let schema: Shared<dyn Schema> = match schema {
+            Shared::Forever(it) => Shared::Forever(it),
+            Shared::Counted(it) => Shared::Counted(it),
+        };
         Self { schema, bytes, decoded: OnceLock::new() }
     }
 

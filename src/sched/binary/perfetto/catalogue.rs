@@ -1,7 +1,6 @@
 //! The layout of each kind of event in a trace: from Perfetto's table, or from the trace itself.
 
-use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
@@ -9,6 +8,7 @@ use super::layout::{Column, Kind, Layout};
 use super::limits::MAX_INDEX_BYTES;
 use crate::parse::protobuf::Value::{Bytes, Number};
 use crate::parse::protobuf::{Malformed, leading};
+use crate::sched::event::Shared;
 
 /// The events that have a number. Its own first lines tell how to read it.
 const TABLE: &str = include_str!("events.txt");
@@ -16,8 +16,8 @@ const TABLE: &str = include_str!("events.txt");
 /// The number of `GenericFtraceEvent`, which carries the event's name.
 const GENERIC: u32 = 327;
 
-/// Perfetto's own numbers are far below this.
-const LISTED_NUMBERS: u32 = 4096;
+/// The layouts of Perfetto's own events, by number, once an event of any file has needed them.
+static LISTED: [OnceLock<Box<Layout>>; 1024] = [const { OnceLock::new() }; _];
 
 /// The most layouts that are kept for the events that nothing lists. Others are made for each event.
 const MAX_KEPT: usize = 4096;
@@ -28,8 +28,6 @@ const EXPANSION: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Catalogue {
-    /// By number, once an event has needed it.
-    listed: Vec<Option<Arc<Layout>>>,
     described: HashMap<Key, Described>,
     named: HashMap<Box<[u8]>, Arc<Layout>>,
     /// The memory that the trace's own descriptions take.
@@ -73,11 +71,14 @@ impl Catalogue {
         sequence: u32,
         number: u32,
         body: &[u8],
-    ) -> Result<Cow<'_, Arc<Layout>>, Malformed> {
-        if self.listed.get(number as usize).is_none_or(Option::is_none) {
-            return self.find(sequence, number, body).map(Cow::Owned);
+    ) -> Result<Shared<Layout>, Malformed> {
+        match LISTED.get(number as usize) {
+            Some(layout) if number != 0 && number != GENERIC => {
+                let make = || listed(number).unwrap_or_else(|| unknown(number)).into();
+                Ok(Shared::Forever(layout.get_or_init(make)))
+            }
+            _ => self.find(sequence, number, body).map(Shared::Counted),
         }
-        self.listed[number as usize].as_ref().map(Cow::Borrowed).ok_or(Malformed)
     }
 
     fn find(&mut self, sequence: u32, number: u32, body: &[u8]) -> Result<Arc<Layout>, Malformed> {
@@ -87,11 +88,6 @@ impl Catalogue {
                 [Some(Bytes(name))] => Ok(self.named(name)),
                 _ => Err(Malformed),
             },
-            _ if number < LISTED_NUMBERS => {
-                self.listed.resize(self.listed.len().max(number as usize + 1), None);
-                let layout = listed(number).unwrap_or_else(|| unknown(number));
-                Ok(self.listed[number as usize].insert(Arc::new(layout)).clone())
-            }
             _ => Ok(match self.described.get(&Key { sequence, number }) {
                 Some(described) => described.layout.clone(),
                 None => Arc::new(unknown(number)),

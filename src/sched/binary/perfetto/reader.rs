@@ -314,7 +314,7 @@ impl Reader {
         let meanings = Meanings { states: &self.states, symbols, epoch: bundle.epoch };
         let layout = catalogue.layout(streams[bundle.stream].sequence, plain.number, body);
         let from = &bundle.bytes[plain.body.range().start..];
-        if layout.and_then(|it| meanings.store(&it, from, body.len(), &mut event.kind)).is_err() {
+        if layout.and_then(|it| meanings.store(it, from, body.len(), &mut event.kind)).is_err() {
             return Err(damage(input, bundle.place, "an event"));
         }
         event.tid = plain.tid;

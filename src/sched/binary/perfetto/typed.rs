@@ -1,7 +1,5 @@
 //! From the message of an event to its kind.
 
-use std::sync::Arc;
-
 use super::bundle::Span;
 use super::layout::{Kind, Layout};
 use super::state::States;
@@ -9,7 +7,7 @@ use super::symbols::{Epoch, Symbols};
 use crate::name::Name;
 use crate::parse::protobuf::{self, Malformed, Value, each_field};
 use crate::sched::binary::payloads::{KeySet, MAX_KEYS, Values};
-use crate::sched::event::{EventKind, Field, OtherEvent, Record, TaskState};
+use crate::sched::event::{EventKind, Field, OtherEvent, Record, Shared, TaskState};
 
 /// What gives meaning to the numbers in an event.
 #[derive(Clone, Copy)]
@@ -24,7 +22,7 @@ impl Meanings<'_> {
     #[inline]
     pub(super) fn store(
         self,
-        layout: &Arc<Layout>,
+        layout: Shared<Layout>,
         from: &[u8],
         len: usize,
         kind: &mut EventKind,
@@ -38,13 +36,12 @@ impl Meanings<'_> {
             }
         }
         let bytes = if layout.has_symbols {
-            self.with_names(layout, body)?
+            self.with_names(&layout, body)?
         } else {
             each_field(body, |_, _| Ok(()))?;
             Name::prefix(from, len)
         };
-        let other =
-            || Some(EventKind::Other(OtherEvent::of_record(Record::new(layout.clone(), bytes))));
+        let other = || Some(EventKind::Other(OtherEvent::of_record(Record::new(layout, bytes))));
         kind.set_with(other).ok_or(Malformed)
     }
 

@@ -13,7 +13,7 @@ use crate::sched::binary::order::Order;
 use crate::sched::binary::symbols::KernelSymbols;
 use crate::sched::binary::tracepoint::Layout;
 use crate::sched::binary::tracepoint::header::PageLayout;
-use crate::sched::event::{EventKind, OtherEvent, Record, Schema};
+use crate::sched::event::{EventKind, OtherEvent, Record, Shared};
 
 /// The tables that are fetched when an event first needs them.
 pub(super) struct Tables {
@@ -25,7 +25,7 @@ pub(super) struct Tables {
     pub(super) strings: Option<Arc<Strings>>,
     /// The ids of `bprint` and `bputs`.
     pub(super) message_ids: [Option<u16>; 2],
-    pub(super) messages: BTreeMap<u16, Arc<dyn Schema>>,
+    pub(super) messages: BTreeMap<u16, Arc<Message>>,
 }
 
 impl Tables {
@@ -60,6 +60,9 @@ impl Tables {
         let schema = self.messages.entry(id).or_insert_with(|| {
             Arc::new(Message { layout: layout.clone(), strings: strings.clone() })
         });
-        Ok(EventKind::Other(OtherEvent::of_record(Record::new(schema.clone(), Name::from(record)))))
+        Ok(EventKind::Other(OtherEvent::of_record(Record::new(
+            Shared::Counted(schema.clone()),
+            Name::from(record),
+        ))))
     }
 }

@@ -18,7 +18,7 @@ use crate::sched::binary::payloads::{Key, MAX_KEYS, Typed, Values};
 use crate::sched::binary::states::StateTable;
 use crate::sched::binary::symbols::KernelSymbols;
 use crate::sched::event::{
-    Chain, Decoded, Event, EventKind, Flags, OtherEvent, Record, Schema, Stack, TaskState,
+    Chain, Decoded, Event, EventKind, Flags, OtherEvent, Record, Shared, Stack, TaskState,
 };
 
 /// Real-time kernels that count lazy preemption use this bit of the flags to ask for it.
@@ -225,7 +225,7 @@ impl Tracepoint {
         if !self.is_all_inline && layout.fields.iter().any(|it| layout.bytes(it, bytes).is_none()) {
             return None;
         }
-        let schema: Arc<dyn Schema> = layout.clone();
+        let schema = Shared::Counted(layout.clone());
         let record = Record::new(schema, Name::prefix(record.from, bytes.len()));
         event.kind.set_with(|| Some(EventKind::Other(OtherEvent::of_record(record))))
     }
