@@ -4,6 +4,7 @@
 //! the [`queue`] merges those runs as far as [`order`] allows, and [`events`] makes the items.
 
 mod attributes;
+mod buffers;
 mod compression;
 mod decoder;
 mod description;

@@ -1,49 +1,26 @@
 //! The runs that have been scanned and not yet delivered, merged by time.
 
 use std::collections::BTreeSet;
-use std::io;
 
 use byteorder::ByteOrder;
 
 use super::attributes::Attributes;
+use super::buffers::{self, Buffers};
 use super::pieces::Stretch;
 use super::records::{HEADER_BYTES, Header, Record};
 use super::run::{Gap, Run, Storage};
-use super::spill::Spill;
 use crate::error::{ErrorKind, Result};
 use crate::sched::binary::decode::{Bytes, MAX_CPUS};
 use crate::sched::binary::merge::Merge;
 
-/// Past this much in memory, records that cannot be read again wait in a temporary file.
-const SPILL_FROM_BYTES: usize = 6 << 20;
-
-/// The most that is held of such records if that file cannot be written.
-const MAX_HELD_BYTES: usize = 128 << 20;
 const MAX_RUNS: usize = 1 << 16;
-
-/// While less than this is held, a file's records are kept too, so small rounds are read only once.
-const KEPT_BYTES: usize = 1 << 20;
-
-/// What the buffers of the runs in files share, and the least and most that one gets.
-const SHARED_BYTES: usize = 4 << 20;
-const MIN_BUFFER_BYTES: usize = 256;
-const MAX_BUFFER_BYTES: usize = 64 << 10;
-
-/// How many buffers are kept for later runs. Freed memory goes back to the system, and is slow to get again.
-const SPARE_BUFFERS: usize = 16;
 
 pub(super) struct Queue {
     /// By their slots in the merge.
     runs: Vec<Run>,
     vacant: Vec<usize>,
-    /// The buffers of runs that have ended.
-    spare: Vec<Vec<u8>>,
-    /// The temporary file, once it is needed.
-    spill: Option<Spill>,
-    spill_has_failed: bool,
     merge: Merge,
-    /// The capacity of all the buffers.
-    held: usize,
+    buffers: Buffers,
     next_rank: u32,
     /// The earliest time that has been pushed since this was last reset, if it is not 0.
     pub(super) earliest: u64,
@@ -72,11 +49,8 @@ impl Queue {
         Self {
             runs: vec![],
             vacant: vec![],
-            spare: vec![],
-            spill: None,
-            spill_has_failed: false,
             merge: Merge::new(),
-            held: 0,
+            buffers: Buffers::default(),
             next_rank: 0,
             earliest: u64::MAX,
             is_mid_round: false,
@@ -99,35 +73,22 @@ impl Queue {
             }
             feed.end = Gap { time: stretch.last, cpu: stretch.last_cpu };
         }
-        let len = stretch.bytes.len();
-        let has_room = |run: &Run| run.buffer.len() + len <= MAX_BUFFER_BYTES;
-        let continues = self.runs.get(feed.slot).is_some_and(|run| {
-            (run.member, run.storage) == (feed.member, storage)
+        let last = self.runs.get_mut(feed.slot).filter(|run| run.member == feed.member);
+        let continues = last.as_ref().is_some_and(|run| {
+            run.storage == storage
                 && run.leads_to(stretch, offset)
-                && (storage == Storage::File || has_room(run))
+                && (storage == Storage::File || buffers::has_room(run, stretch.bytes.len()))
         });
         if !continues {
-            if storage != Storage::File && self.held > SPILL_FROM_BYTES && !self.spill_has_failed {
-                self.spill_has_failed = self.spill_last_run(feed).is_err();
-            }
-            let (rank, member) = (self.next_rank, feed.member);
-            let buffer = self.spare.pop().unwrap_or_default();
-            self.held += buffer.capacity();
+            last.into_iter().for_each(|run| self.buffers.set_aside(run));
+            let (rank, member, buffer) = (self.next_rank, feed.member, self.buffers.take());
             let run = Run { buffer, rank, member, storage, base: offset, ..Run::default() };
             feed.slot = self.insert(run);
             self.merge.set(feed.slot, stretch.first, rank);
             self.next_rank = rank.wrapping_add(1);
         }
         let run = &mut self.runs[feed.slot];
-        if storage != Storage::File
-            || (run.unread == 0 && has_room(run) && self.held + len <= KEPT_BYTES)
-        {
-            self.held -= run.buffer.capacity();
-            run.buffer.extend_from_slice(stretch.bytes);
-            self.held += run.buffer.capacity();
-        } else {
-            run.unread += len as u64;
-        }
+        self.buffers.append(run, stretch.bytes);
         (run.last, feed.latest) = (stretch.last, feed.latest.max(stretch.last));
         if stretch.first != 0 {
             self.earliest = self.earliest.min(stretch.first);
@@ -137,23 +98,6 @@ impl Queue {
             let cpus = [stretch.first_cpu, stretch.last_cpu].into_iter().flatten();
             self.cpus.extend(cpus.filter(|&cpu| cpu < MAX_CPUS));
         }
-    }
-
-    /// Moves the last run of `feed`, which will get no longer, to the temporary file.
-    fn spill_last_run(&mut self, feed: &Feed) -> io::Result<()> {
-        let is_waiting = |run: &&mut Run| {
-            run.member == feed.member && !run.can_be_read_again() && !run.held().is_empty()
-        };
-        let Some(run) = self.runs.get_mut(feed.slot).filter(is_waiting) else { return Ok(()) };
-        let spill = match &mut self.spill {
-            Some(spill) => spill,
-            none => none.insert(Spill::new()?),
-        };
-        run.spilled = Some(spill.write(run.held())?);
-        let buffer = run.unload();
-        self.held -= buffer.capacity();
-        self.keep_spare(buffer);
-        Ok(())
     }
 
     /// Notes that the file of `feed` is damaged after its last stretch. The lost records followed
@@ -179,22 +123,9 @@ impl Queue {
     }
 
     fn remove(&mut self, slot: usize) {
-        let Run { buffer, spilled, .. } = std::mem::take(&mut self.runs[slot]);
-        self.keep_spare(buffer);
-        if let Some((spill, spilled)) = self.spill.as_mut().zip(spilled) {
-            spill.release(spilled);
-        }
+        self.buffers.release(std::mem::take(&mut self.runs[slot]));
         self.merge.clear(slot);
         self.vacant.push(slot);
-    }
-
-    fn keep_spare(&mut self, mut buffer: Vec<u8>) {
-        if self.spare.len() < SPARE_BUFFERS
-            && (1..=2 * MAX_BUFFER_BYTES).contains(&buffer.capacity())
-        {
-            buffer.clear();
-            self.spare.push(buffer);
-        }
     }
 
     fn insert(&mut self, run: Run) -> usize {
@@ -212,16 +143,9 @@ impl Queue {
 
     /// The limit that has been reached, if any.
     pub(super) fn limit_reached(&self) -> Option<ErrorKind> {
-        if self.held >= MAX_HELD_BYTES {
-            Some(ErrorKind::limit(
-                MAX_HELD_BYTES,
-                "bytes waiting to be sorted: some events come late",
-            ))
-        } else if self.len() >= MAX_RUNS {
-            Some(ErrorKind::limit(MAX_RUNS, "runs waiting to be sorted: some events come late"))
-        } else {
-            None
-        }
+        let unit = "runs waiting to be sorted: some events come late";
+        let too_many = (self.len() >= MAX_RUNS).then(|| ErrorKind::limit(MAX_RUNS, unit));
+        too_many.or_else(|| self.buffers.limit_reached())
     }
 
     pub(super) fn first_time(&self) -> Option<u64> {
@@ -265,19 +189,14 @@ impl Queue {
         input: &mut Bytes<'_>,
         attributes: &Attributes,
     ) -> Result<()> {
-        let share = (SHARED_BYTES / self.len()).clamp(MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
-        let run = &mut self.runs[slot];
-        self.held -= run.buffer.capacity();
-        let time = next_time::<O>(run, input, self.spill.as_mut(), share, attributes);
+        let (share, run) = (buffers::share(self.len()), &mut self.runs[slot]);
+        let time = next_time::<O>(run, input, &mut self.buffers, share, attributes);
         if let Ok(Some(time)) = time {
             run.is_ready = true;
             self.merge.set(slot, time, run.rank);
-            // Many runs of long records could outgrow their shares.
-            let is_waiting = self.merge.first() != Some(slot) && run.can_be_read_again();
-            if is_waiting && self.held > 2 * SHARED_BYTES && run.buffer.capacity() > share {
-                run.unload();
+            if self.merge.first() != Some(slot) {
+                self.buffers.trim(run, share);
             }
-            self.held += run.buffer.capacity();
         } else {
             self.remove(slot);
         }
@@ -289,7 +208,7 @@ impl Queue {
 fn next_time<O: ByteOrder>(
     run: &mut Run,
     input: &mut Bytes<'_>,
-    mut spill: Option<&mut Spill>,
+    buffers: &mut Buffers,
     share: usize,
     attributes: &Attributes,
 ) -> Result<Option<u64>> {
@@ -306,6 +225,6 @@ fn next_time<O: ByteOrder>(
                 ErrorKind::syntax("the record that was here before", "a file that has changed");
             return Err(input.error_at(run.offset(0), kind));
         }
-        run.refill(input, spill.as_deref_mut(), needed.max(share))?;
+        buffers.refill(run, input, needed.max(share))?;
     }
 }

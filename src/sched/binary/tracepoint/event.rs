@@ -5,20 +5,21 @@ use std::sync::Arc;
 
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
+use super::fields::Fields;
 use super::format::{self, Declaration, Storage};
 use super::layout::Layout;
 use super::print_format;
-use super::slot::{Raw, SLACK, Slot};
+use super::slot::{Raw, Slot};
 use super::usual::{self, Places, Store, Usual};
 use crate::error::ErrorKind;
 use crate::name::Name;
 use crate::sched::binary::names::TaskNames;
 use crate::sched::binary::order::Order;
-use crate::sched::binary::payloads::{Key, MAX_KEYS, Typed, Values};
+use crate::sched::binary::payloads::{Key, MAX_KEYS, Typed};
 use crate::sched::binary::states::StateTable;
 use crate::sched::binary::symbols::KernelSymbols;
 use crate::sched::event::{
-    Chain, Decoded, Event, EventKind, Flags, OtherEvent, Record, Shared, Stack, TaskState,
+    Chain, Decoded, Event, EventKind, Flags, OtherEvent, Record, Shared, Stack,
 };
 
 /// Real-time kernels that count lazy preemption use this bit of the flags to ask for it.
@@ -206,8 +207,14 @@ impl Tracepoint {
             Flags::from_bytes(flags.byte(window) & known_flags, preempt_count.byte(window));
         match self.role {
             Role::Typed(typed) => {
-                let fields =
-                    Fields::<O> { of: self, window, record: &record, symbols, order: PhantomData };
+                let fields = Fields::<O> {
+                    places: &self.places,
+                    long: self.long,
+                    window,
+                    record: &record,
+                    symbols,
+                    order: PhantomData,
+                };
                 typed.store(&fields, &mut event.kind)?;
                 if !self.extra.is_empty() {
                     event.extra = self.extra_text(record.bytes());
@@ -299,45 +306,4 @@ fn slots(keys: &[Key], fields: &[Declaration]) -> Option<[Slot; MAX_KEYS]> {
         }
     }
     Some(slots)
-}
-
-/// The fields of one record of a typed event.
-struct Fields<'a, O> {
-    of: &'a Tracepoint,
-    window: &'a [u8; SLACK],
-    record: &'a Raw<'a>,
-    symbols: Option<&'a KernelSymbols>,
-    order: PhantomData<O>,
-}
-
-impl<O: ByteOrder> Values for Fields<'_, O> {
-    #[inline]
-    fn has(&self, key: usize) -> bool {
-        self.of.places.slots[key].is_present()
-    }
-
-    #[inline]
-    fn number(&self, key: usize) -> i64 {
-        self.of.places.slots[key].number::<O>(self.window)
-    }
-
-    #[inline(always)]
-    fn text<const N: usize>(&self, key: usize) -> Option<Name<N>> {
-        self.of.places.slots[key].text::<O, N>(self.window, *self.record)
-    }
-
-    #[inline(always)]
-    fn state(&self, key: usize) -> TaskState {
-        let value = self.number(key).cast_unsigned();
-        self.of.places.states.state(value)
-    }
-
-    fn symbol(&self, key: usize) -> Name<64> {
-        let address = self.number(key).cast_unsigned() & (u64::MAX >> (64 - 8 * self.of.long));
-        let frame = self.symbols.map(|symbols| symbols.frame(address)).unwrap_or_default();
-        match (frame.symbol, frame.offset) {
-            (Some(symbol), Some(offset)) => format!("{symbol}+{offset:#x}").into(),
-            _ => format!("{address:#x}").into(),
-        }
-    }
 }

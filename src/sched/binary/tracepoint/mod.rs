@@ -2,6 +2,7 @@
 //! describes them.
 
 mod event;
+mod fields;
 pub(super) mod format;
 pub(super) mod header;
 mod layout;
