@@ -72,7 +72,7 @@ impl Layout {
     pub(super) fn numbered(name: &[u8], mut columns: Vec<Column>) -> Self {
         let typed = Typed::named(name);
         columns.iter_mut().for_each(|column| column.key = key_of(typed, &column.name));
-        columns.sort_by_key(|column| column.number);
+        columns.sort_unstable_by_key(|column| column.number);
         let has_symbols = columns.iter().any(|column| column.kind == Kind::Symbol);
         Self { label: name.into(), form: Form::Numbered(columns), typed, has_symbols }
     }

@@ -1,10 +1,10 @@
 //! The messages of `trace_printk`, whose records hold only the address of their text.
 
-use std::collections::BTreeMap;
 use std::panic::UnwindSafe;
 use std::sync::{Arc, LazyLock};
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 
 use super::compression::Fetched;
 use super::printf::{self, Machine};
@@ -13,7 +13,7 @@ use crate::parse::text::{between, hex};
 use crate::sched::binary::tracepoint::Layout;
 use crate::sched::event::{Field, Schema};
 
-type Texts = BTreeMap<u64, Vec<u8>>;
+type Texts = HashMap<u64, Vec<u8>>;
 
 /// The kernel's constant strings by address, which are parsed when a message is first asked for.
 pub(super) struct Strings {

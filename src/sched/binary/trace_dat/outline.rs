@@ -87,7 +87,7 @@ impl Outline {
         if page_bytes > MAX_PAGE_BYTES {
             return Err(ErrorKind::limit(MAX_PAGE_BYTES, "bytes for one page of every CPU"));
         }
-        places.sort_by_key(|place| place.start);
+        places.sort_unstable_by_key(|place| place.start);
         match places.windows(2).find(|pair| pair[0].end > pair[1].start) {
             Some(pair) => Err(ErrorKind::syntax(
                 "a place of its own for the data of each CPU",

@@ -1,6 +1,8 @@
 //! From the merged entries to events.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
 
 use super::clock::Clock;
 use super::cursor::{Cursor, Notice, Shared};
@@ -67,7 +69,7 @@ impl Reader {
             symbols: setup.kernel_symbols.clone(),
             strings: None,
             message_ids: ["bprint", "bputs"].map(|name| tracepoints.find("ftrace", name)),
-            messages: BTreeMap::new(),
+            messages: HashMap::default(),
         };
         let walk = page::walker(order);
         Ok(Self {
@@ -303,7 +305,7 @@ impl Decode for Reader {
 fn cursors(outline: &Outline) -> Vec<Cursor> {
     let count: usize = outline.buffers.iter().map(|buffer| buffer.regions.len()).sum();
     let share = (HELD_BYTES / count.max(1)).min(MAX_SHARE);
-    let stats: BTreeMap<_, _> =
+    let stats: HashMap<_, _> =
         outline.options.stats.0.iter().map(|it| (&it.name, &it.cpus)).collect();
     let mut cursors = Vec::with_capacity(count);
     for buffer in &outline.buffers {
@@ -315,7 +317,7 @@ fn cursors(outline: &Outline) -> Vec<Cursor> {
             let counts = counts.copied().unwrap_or_default();
             cursors.push(Cursor::new(region.cpu, buffer.name.clone(), clock, pages, counts));
         }
-        cursors[first..].sort_by_key(|cursor| cursor.cpu);
+        cursors[first..].sort_unstable_by_key(|cursor| cursor.cpu);
     }
     cursors
 }

@@ -1,7 +1,8 @@
 //! The kernel's symbols and the formats of its messages, which most files never need.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::compression::Stored;
 use super::messages::{Message, Strings};
@@ -25,7 +26,7 @@ pub(super) struct Tables {
     pub(super) strings: Option<Arc<Strings>>,
     /// The ids of `bprint` and `bputs`.
     pub(super) message_ids: [Option<u16>; 2],
-    pub(super) messages: BTreeMap<u16, Arc<Message>>,
+    pub(super) messages: HashMap<u16, Arc<Message>>,
 }
 
 impl Tables {
