@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::claim::{Claim, Doing, Proof};
 use super::coverage::Coverage;
-use super::interval::{Activity, Doubt, Interval};
-use super::proof::{Claim, Evidence, Proof, Verdict};
+use super::interval::Doubt;
+use super::proof::{Evidence, Verdict};
 
 /// This many intervals are always held. A filter, or a CPU that is not recorded, shows within them.
 const LEAST_HELD: usize = 4096;
@@ -17,6 +18,9 @@ const MOST_STACK_BYTES: usize = 4 << 20;
 
 /// The most waits that are set aside until the end of their recording.
 const MOST_SET_ASIDE: usize = 16_384;
+
+/// There is room for this many intervals at first.
+const FIRST_ROOM: usize = 32;
 
 /// How many intervals back the block is looked for that a late `sched_blocked_reason` explains.
 const RECENT: usize = 256;
@@ -55,9 +59,23 @@ impl Backlog {
         self.most_set_aside = 0;
     }
 
+    /// `claim` is called once room is certain, since only then is its result built in place.
     #[inline(always)]
-    pub(super) fn push(&mut self, claim: Claim) {
-        self.stack_bytes += stack_bytes(&claim.interval);
+    pub(super) fn push(&mut self, stack_bytes: usize, claim: impl FnOnce() -> Claim) {
+        self.stack_bytes += stack_bytes;
+        if self.held.len() == self.held.capacity() {
+            self.grow_and_push(claim());
+        } else {
+            self.held.push_back(claim());
+        }
+    }
+
+    /// The queue goes round all its room, so room to spare would take memory and crowd the cache.
+    #[cold]
+    #[inline(never)]
+    fn grow_and_push(&mut self, claim: Claim) {
+        let len = self.held.len();
+        self.held.reserve_exact(if len < LEAST_HELD { len.max(FIRST_ROOM) } else { len / 8 });
         self.held.push_back(claim);
     }
 
@@ -65,40 +83,37 @@ impl Backlog {
         self.held.len()
     }
 
-    pub(super) fn last(&self) -> Option<&Interval> {
-        self.held.back().map(|claim| &claim.interval)
+    pub(super) fn last(&self) -> Option<&Claim> {
+        self.held.back()
     }
 
     /// The waits that have ended and have yet to be given.
-    pub(super) fn waits(&self) -> impl Iterator<Item = &Interval> {
-        let all = self.held.iter().chain(&self.set_aside).map(|claim| &claim.interval);
-        all.filter(|it| matches!(it.activity, Activity::Runnable { .. }))
+    pub(super) fn waits(&self) -> impl Iterator<Item = &Claim> {
+        self.held.iter().chain(&self.set_aside).filter(|it| it.doing.is_waiting())
     }
 
     /// The last block of the thread `id`, if it ended lately and at `since` or later.
-    pub(super) fn recent_block(&mut self, id: u64, since: u64) -> Option<&mut Interval> {
-        let recent = self.held.iter_mut().rev().take(RECENT).map(|claim| &mut claim.interval);
+    pub(super) fn recent_block(&mut self, id: u64, since: u64) -> Option<&mut Claim> {
+        let mut recent = self.held.iter_mut().rev().take(RECENT);
         recent
-            .filter(|it| it.thread.id == id)
-            .find(|it| matches!(it.activity, Activity::Blocked { .. }))
+            .find(|it| matches!(it.doing, Doing::Blocked(_)) && it.thread.id == id)
             .filter(|it| it.end >= since)
     }
 
     /// Casts doubt on every interval so far that depends on the state in a switch.
     pub(super) fn distrust_states(&mut self) {
-        for Claim { interval, .. } in self.held.range_mut(self.settled..).chain(&mut self.set_aside)
-        {
-            if !matches!(interval.activity, Activity::Running { .. }) {
-                (interval.is_complete, interval.doubt) = (false, Some(Doubt::UnknownState));
+        for claim in self.held.range_mut(self.settled..).chain(&mut self.set_aside) {
+            if claim.doing != Doing::Running {
+                claim.doubt = Some(Doubt::UnknownState);
             }
         }
     }
 
     /// The next interval whose verdict is in.
-    #[inline]
-    pub(super) fn pop(&mut self) -> Option<Interval> {
+    #[inline(always)]
+    pub(super) fn pop(&mut self) -> Option<Claim> {
         self.settled = self.settled.checked_sub(1)?;
-        self.held.pop_front().map(|claim| claim.interval)
+        self.held.pop_front()
     }
 
     pub(super) fn has_settled(&self) -> bool {
@@ -108,31 +123,40 @@ impl Backlog {
     /// Passes a verdict on the first intervals, as far as it is not too early.
     pub(super) fn settle(&mut self, evidence: &Evidence, coverage: &mut Coverage) {
         loop {
+            self.pass_the_plainly_true(evidence);
             let (unsettled, is_heavy) =
                 (self.held.len() - self.settled, self.stack_bytes > MOST_STACK_BYTES);
             if unsettled <= self.least_held && !is_heavy {
                 return;
             }
             let Some(claim) = self.held.get_mut(self.settled) else { return };
-            if !evidence.is_plainly_true(claim) {
-                let mut verdict = evidence.judge(claim);
-                if matches!(verdict, Verdict::SoFar(_)) {
-                    if unsettled <= self.most_held && !is_heavy {
-                        return;
-                    } else if self.keeps_order && evidence.must_wait(claim) {
-                        verdict = Verdict::Final(Some(Doubt::UncoveredCpu));
-                    } else if evidence.must_wait(claim)
-                        && self.set_aside.len() < self.most_set_aside
-                    {
-                        self.set_aside.extend(self.held.remove(self.settled));
-                        continue;
-                    }
+            let mut verdict = evidence.judge(claim);
+            if matches!(verdict, Verdict::SoFar(_)) {
+                if unsettled <= self.most_held && !is_heavy {
+                    return;
+                } else if self.keeps_order && evidence.must_wait(claim) {
+                    verdict = Verdict::Final(Some(Doubt::UncoveredCpu));
+                } else if evidence.must_wait(claim) && self.set_aside.len() < self.most_set_aside {
+                    self.set_aside.extend(self.held.remove(self.settled));
+                    continue;
                 }
-                record(claim, verdict, coverage);
             }
-            self.stack_bytes -= stack_bytes(&claim.interval);
+            record(claim, verdict, coverage);
+            self.stack_bytes -= claim.stack_bytes();
             self.settled += 1;
         }
+    }
+
+    /// Settles the next claims, as long as they are due and need no judging.
+    #[inline]
+    fn pass_the_plainly_true(&mut self, evidence: &Evidence) {
+        let end = self.held.len().saturating_sub(self.least_held).max(self.settled);
+        let due = self.held.range(self.settled..end);
+        let count = due.clone().position(|it| !evidence.is_plainly_true(it)).unwrap_or(due.len());
+        if self.stack_bytes > 0 {
+            self.stack_bytes -= due.take(count).map(Claim::stack_bytes).sum::<usize>();
+        }
+        self.settled += count;
     }
 
     /// Passes a verdict on the first `count` intervals, early as it may be.
@@ -151,6 +175,7 @@ impl Backlog {
 
     /// Passes a verdict on every interval, since their recording has ended.
     pub(super) fn settle_all(&mut self, evidence: &Evidence, coverage: &mut Coverage) {
+        self.held.reserve_exact(self.set_aside.len());
         while let Some(claim) = self.set_aside.pop() {
             self.held.insert(self.settled, claim);
         }
@@ -161,21 +186,12 @@ impl Backlog {
     }
 }
 
-fn record(Claim { interval, proof }: &mut Claim, verdict: Verdict, coverage: &mut Coverage) {
+fn record(claim: &mut Claim, verdict: Verdict, coverage: &mut Coverage) {
     let (Verdict::Final(doubt) | Verdict::SoFar(doubt)) = verdict;
-    interval.doubt = doubt.or(interval.doubt);
-    interval.is_complete = interval.doubt.is_none();
-    if let Some(doubt) = interval.doubt
-        && *proof != Proof::Presumed
+    claim.doubt = doubt.or(claim.doubt);
+    if let Some(doubt) = claim.doubt
+        && claim.proof != Proof::Presumed
     {
         *coverage.incomplete.entry(doubt).or_default() += 1;
-    }
-}
-
-#[inline]
-fn stack_bytes(interval: &Interval) -> usize {
-    match &interval.activity {
-        Activity::Blocked { stack, .. } => stack.bytes(),
-        _ => 0,
     }
 }

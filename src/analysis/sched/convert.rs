@@ -5,8 +5,9 @@ use std::num::NonZeroI32;
 
 use bstr::ByteSlice;
 
+use super::instances::TOP_BUFFER;
 use super::states::{Leaving, Reporting};
-use super::step::{Edge, MAX_CPUS, Mark, Migration, Phase, Switch, Task, Wake, What};
+use super::step::{Edge, MAX_CPUS, Mark, Migration, Phase, Step, Switch, Task, Wake, What};
 use crate::name::Name;
 use crate::sched::{Context, Event, EventKind, Flags, Marker, MarkerKind, OtherEvent, StateKind};
 
@@ -22,11 +23,34 @@ pub(super) fn is_side_band(record: &OtherEvent) -> bool {
     record.label().starts_with(b"PERF_RECORD_") && record.label() != OWN_SWITCH
 }
 
-/// Takes what a step needs out of `event`, and hands it to `hold`. False if the event is no step.
-///
-/// A step is large. With a call for each kind, it is built where it is to stay.
+/// The steps that an event's step is to join, and where the event is in its trace.
+pub(super) struct Place<'a> {
+    pub(super) steps: &'a mut Vec<Step>,
+    pub(super) time: u64,
+    pub(super) line: u64,
+    pub(super) cpu: Option<u32>,
+}
+
+impl Place<'_> {
+    /// A step is large. It is built where it is to stay if the compiler sees that there is room
+    /// before `what` is called.
+    #[inline(always)]
+    fn add(self, what: impl FnOnce() -> What) {
+        let Self { steps, time, line, cpu } = self;
+        steps.reserve(1);
+        assert!(steps.len() < steps.capacity());
+        steps.push(Step { time, line, cpu, instances: TOP_BUFFER, what: what() });
+    }
+}
+
+/// Takes what a step needs out of `event`, and adds the step. False if the event is none.
 #[inline(always)]
-pub(super) fn with_step(event: &mut Event, reporting: Reporting, hold: impl FnOnce(What)) -> bool {
+pub(super) fn add_step(
+    event: &mut Event,
+    reporting: Reporting,
+    wants_marks: bool,
+    place: Place<'_>,
+) -> bool {
     let phase = match event.kind {
         EventKind::Waking(_) => Phase::Waking,
         EventKind::Wakeup(_) => Phase::Wakeup,
@@ -38,41 +62,62 @@ pub(super) fn with_step(event: &mut Event, reporting: Reporting, hold: impl FnOn
             let printed = Leaving::as_printed(it);
             let shifted =
                 if reporting == Reporting::Plain { printed } else { Leaving::as_shifted(it) };
-            hold(What::Switch(Switch {
-                tgid: event.tgid.filter(|_| event.tid == Some(it.prev_pid)),
-                state: if reporting == Reporting::Shifted { shifted } else { printed },
-                state_if_shifted: shifted,
-                prev: Task { tid: it.prev_pid, prio: it.prev_prio, comm: take(&mut it.prev_comm) },
-                next: Task { tid: it.next_pid, prio: it.next_prio, comm: take(&mut it.next_comm) },
-                stack: take(&mut event.stack),
-            }));
+            place.add(|| {
+                What::Switch(Switch {
+                    tgid: event
+                        .tgid
+                        .filter(|_| event.tid == Some(it.prev_pid))
+                        .and_then(NonZeroI32::new),
+                    state: if reporting == Reporting::Shifted { shifted } else { printed },
+                    state_if_shifted: shifted,
+                    prev: Task {
+                        tid: it.prev_pid,
+                        prio: it.prev_prio,
+                        comm: take(&mut it.prev_comm),
+                    },
+                    next: Task {
+                        tid: it.next_pid,
+                        prio: it.next_prio,
+                        comm: take(&mut it.next_comm),
+                    },
+                    stack: take(&mut event.stack),
+                })
+            });
         }
         EventKind::Waking(it) | EventKind::Wakeup(it) | EventKind::WakeupNew(it)
             if it.success != Some(false) =>
         {
-            hold(What::Wake(Wake {
-                phase,
-                task: Task { tid: it.pid, prio: it.prio, comm: take(&mut it.comm) },
-                target: it.target_cpu.filter(is_a_cpu),
-                context: event.flags.map_or(Context::Unknown, context_of_wake_up),
-                by: event.tid,
-                by_comm: take(&mut event.comm),
-            }));
+            let context = event.flags.map_or(Context::Unknown, context_of_wake_up);
+            place.add(|| {
+                What::Wake(Wake {
+                    phase,
+                    task: Task { tid: it.pid, prio: it.prio, comm: take(&mut it.comm) },
+                    target: it.target_cpu.filter(is_a_cpu),
+                    context,
+                    by: event.tid,
+                    by_comm: take(&mut event.comm),
+                })
+            });
         }
         EventKind::MigrateTask(it) if is_a_cpu(&it.orig_cpu) && is_a_cpu(&it.dest_cpu) => {
-            hold(What::Migrate(Migration { tid: it.pid, from: it.orig_cpu, to: it.dest_cpu }));
+            place.add(|| {
+                What::Migrate(Migration { tid: it.pid, from: it.orig_cpu, to: it.dest_cpu })
+            });
         }
         EventKind::SwitchIn(it) => {
             let comm = take(&mut it.next_comm);
-            hold(What::SwitchIn(Task { tid: it.next_pid, prio: it.next_prio, comm }));
+            place.add(|| What::SwitchIn(Task { tid: it.next_pid, prio: it.next_prio, comm }));
         }
-        EventKind::BlockedReason(it) => hold(What::BlockedReason(it.clone())),
-        EventKind::ProcessFork(it) => hold(What::Fork { child: it.child_pid }),
+        EventKind::BlockedReason(it) => place.add(|| What::BlockedReason(it.clone())),
+        EventKind::ProcessFork(it) => place.add(|| What::Fork { child: it.child_pid }),
         EventKind::ProcessExec(it) if it.pid != it.old_pid => {
-            hold(What::Exec { tid: it.pid, old_tid: it.old_pid });
+            place.add(|| What::Exec { tid: it.pid, old_tid: it.old_pid });
         }
         EventKind::Other(it) if it.label() == OWN_SWITCH => {
-            return own_switch(event).map(hold).is_some();
+            return own_switch(event).map(|what| place.add(|| what)).is_some();
+        }
+        EventKind::Other(_) if wants_marks => {
+            return mark(event).map(|what| place.add(|| what)).is_some();
         }
         _ => return false,
     }

@@ -135,9 +135,12 @@ impl Cpus {
     /// A CPU that the trace names, and that therefore exists.
     #[inline]
     pub(super) fn named(&mut self, cpu: u32) -> &mut Cpu {
-        if cpu as usize >= self.all.len() {
-            self.all.resize_with(cpu as usize + 1, Cpu::default);
-        }
+        if (cpu as usize) < self.all.len() { &mut self.all[cpu as usize] } else { self.add(cpu) }
+    }
+
+    #[cold]
+    fn add(&mut self, cpu: u32) -> &mut Cpu {
+        self.all.resize_with(cpu as usize + 1, Cpu::default);
         &mut self.all[cpu as usize]
     }
 

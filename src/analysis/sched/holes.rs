@@ -11,6 +11,7 @@ const MAX_HOLES: usize = 256;
 pub(super) struct Holes {
     ranges: VecDeque<Range<u64>>,
     total: u64,
+    end: u64,
 }
 
 impl Holes {
@@ -24,6 +25,7 @@ impl Holes {
             self.ranges.pop_back();
         }
         self.total = self.total.saturating_add(hole.end - hole.start);
+        self.end = hole.end;
         self.ranges.push_back(hole);
         if self.ranges.len() > MAX_HOLES
             && let Some(oldest) = self.ranges.pop_front()
@@ -32,14 +34,19 @@ impl Holes {
         }
     }
 
+    #[inline]
     pub(super) fn overlaps(&self, span: &Range<u64>) -> bool {
+        span.start < self.end && self.search(span)
+    }
+
+    fn search(&self, span: &Range<u64>) -> bool {
         let first = self.ranges.partition_point(|hole| hole.end <= span.start);
         self.ranges.get(first).is_some_and(|hole| hole.start < span.end)
     }
 
     /// When the last one ended.
     pub(super) fn end(&self) -> u64 {
-        self.ranges.back().map_or(0, |last| last.end)
+        self.end
     }
 
     /// Their length in all.

@@ -1,7 +1,5 @@
 //! Telling the instances of a trace apart, so that an event that several recorded counts once.
 
-use std::collections::VecDeque;
-
 use super::step::Step;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
@@ -48,7 +46,7 @@ impl Instances {
 }
 
 /// The step in `earlier` that `copy` repeats from another instance.
-pub(super) fn original<'a>(earlier: &'a mut VecDeque<Step>, copy: &Step) -> Option<&'a mut Step> {
+pub(super) fn original<'a>(earlier: &'a mut [Step], copy: &Step) -> Option<&'a mut Step> {
     let recent =
         earlier.iter_mut().rev().take_while(|it| it.time.abs_diff(copy.time) <= MAX_COPY_DELAY);
     // Once the copy's own instance has an event on this CPU, anything before that is another call.

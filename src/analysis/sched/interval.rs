@@ -1,6 +1,7 @@
 //! What a thread was doing, and from when to when.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bstr::{BStr, ByteSlice};
@@ -64,14 +65,24 @@ impl Interval {
 
     /// For a wait, each run queue that the thread was in, as far as the trace names them.
     pub fn queues(&self) -> impl Iterator<Item = Stay> {
-        let start = self.earlier_queues.last().map_or(self.start, |stay| stay.end);
         let last = match self.activity {
             Activity::Runnable { cpu, .. } => cpu,
             _ => None,
         };
-        let last = last.map(|cpu| Stay { cpu, start, end: self.end, is_estimate: false });
-        self.earlier_queues.iter().copied().chain(last)
+        stays(self.start..self.end, &self.earlier_queues, last)
     }
+}
+
+/// The stays of a wait over `span`: the `earlier` ones, and then the rest of it on the CPU `last`.
+#[inline]
+pub(super) fn stays(
+    span: Range<u64>,
+    earlier: &[Stay],
+    last: Option<u32>,
+) -> impl Iterator<Item = Stay> {
+    let start = earlier.last().map_or(span.start, |stay| stay.end);
+    let last = last.map(|cpu| Stay { cpu, start, end: span.end, is_estimate: false });
+    earlier.iter().copied().chain(last)
 }
 
 /// Why an [`Interval`] is not complete.

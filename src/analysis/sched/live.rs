@@ -1,14 +1,13 @@
 //! A thread that is alive: what it is doing, and which CPU the kernel has it on.
 
-use std::mem::take;
 use std::sync::Arc;
 
 use super::backlog::Backlog;
+use super::claim::{Claim, Doing, Extras, Proof};
 use super::cpus::Cpus;
-use super::interval::{Activity, Doubt, Interval, Stay, Thread, Waker};
-use super::proof::{Claim, Proof};
+use super::interval::{Doubt, Stay, Thread};
 use super::step::Phase;
-use crate::sched::{BlockedReason, StateKind};
+use crate::sched::{BlockedReason, Context, StateKind};
 
 /// Of a wait that moves more often than this, the first queues are forgotten.
 const MAX_STAYS: usize = 32;
@@ -17,7 +16,7 @@ const MAX_STAYS: usize = 32;
 const DEFAULT_PRIO: i32 = 120;
 
 /// When something happened.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Moment {
     pub(super) time: u64,
     pub(super) line: u64,
@@ -25,14 +24,43 @@ pub(super) struct Moment {
 
 /// An interval that has begun.
 pub(super) struct Open {
-    pub(super) activity: Activity,
+    pub(super) doing: Doing,
     pub(super) since: Moment,
+    /// The CPU of a run.
+    pub(super) cpu: Option<u32>,
+    /// For a wait after a wake-up, the thread that was running where that happened.
+    waker: Option<Arc<Thread>>,
+    pub(super) extras: Option<Box<Extras>>,
+}
+
+impl Open {
+    #[inline]
+    pub(super) fn new(doing: Doing, since: Moment) -> Self {
+        Self { doing, since, cpu: None, waker: None, extras: None }
+    }
+
+    #[inline]
+    pub(super) fn run(cpu: Option<u32>, since: Moment) -> Self {
+        Self { doing: Doing::Running, since, cpu, waker: None, extras: None }
+    }
+
+    #[inline]
+    pub(super) fn woken(WakeSource { context, thread }: WakeSource, since: Moment) -> Self {
+        Self { doing: Doing::Woken(context), since, cpu: None, waker: thread, extras: None }
+    }
+}
+
+/// Where a wake-up came from.
+pub(super) struct WakeSource {
+    pub(super) context: Context,
+    /// The thread that was running there, unless it is known to have had no part in it.
+    pub(super) thread: Option<Arc<Thread>>,
 }
 
 /// A wake-up that has not yet made its thread runnable.
 pub(super) struct Pending {
     pub(super) phase: Phase,
-    pub(super) waker: Waker,
+    pub(super) waker: WakeSource,
     pub(super) at: Moment,
 }
 
@@ -172,47 +200,67 @@ impl Live {
         mut doubt: Option<Doubt>,
         backlog: &mut Backlog,
     ) {
-        let Some(Open { mut activity, since }) = self.open.take() else { return };
-        let (mut earlier_queues, mut reason) = Default::default();
-        match &mut activity {
-            Activity::Blocked { state, .. } => {
+        let Some(open) = &mut self.open else { return };
+        let (mut cpu, mut stack_bytes) = (open.cpu, 0);
+        match open.doing {
+            Doing::Running => {}
+            Doing::Blocked(state) => {
                 // A reason that came ahead of its block is stale if the thread then slept lightly.
-                reason = self.reason.take().filter(|_| *state != StateKind::Sleeping);
-                if *state == StateKind::Unknown {
+                if let Some(reason) = self.reason.take().filter(|_| state != StateKind::Sleeping) {
+                    open.extras.get_or_insert_default().reason = Some(reason);
+                }
+                if let Some(extras) = &open.extras {
+                    stack_bytes = extras.stack.bytes();
+                }
+                if state == StateKind::Unknown {
                     doubt = Some(Doubt::UnknownState);
                 }
             }
-            Activity::Runnable { cpu, .. } => {
-                *cpu = self.queue.cpu;
+            Doing::Woken(_) | Doing::Preempted { .. } => {
+                cpu = self.queue.cpu;
                 if !self.queue.earlier.is_empty() {
-                    earlier_queues = take(&mut self.queue.earlier).into();
+                    open.extras.get_or_insert_default().earlier_queues =
+                        self.queue.earlier[..].into();
+                    self.queue.earlier.clear();
                 }
             }
-            _ => {}
         }
-        let interval = Interval {
-            thread: self.thread.clone(),
+        let Some(Open { doing, since, waker, extras, .. }) = self.open.take() else { return };
+        let thread = self.thread.clone();
+        backlog.push(stack_bytes, || Claim {
+            thread,
             prio: self.prio,
             start: since.time,
             end: end.max(since.time),
             line: since.line,
-            activity,
-            earlier_queues,
-            reason,
-            is_complete: doubt.is_none(),
+            doing,
+            cpu: cpu.map(|cpu| cpu as u16),
+            waker,
+            extras,
             doubt,
-        };
-        backlog.push(Claim { interval, proof });
+            proof,
+        });
     }
 
     #[inline]
-    pub(super) fn activity(&self) -> Option<&Activity> {
-        self.open.as_ref().map(|open| &open.activity)
+    pub(super) fn doing(&self) -> Option<Doing> {
+        self.open.as_ref().map(|open| open.doing)
+    }
+
+    /// The CPU that it is running on, if it is and the trace says which.
+    #[inline]
+    pub(super) fn cpu(&self) -> Option<u32> {
+        self.open.as_ref()?.cpu
+    }
+
+    #[inline]
+    pub(super) fn runs_on(&self, cpu: Option<u32>) -> bool {
+        self.doing() == Some(Doing::Running) && self.cpu() == cpu
     }
 
     /// Adds the past times at which a stay of its present or next wait can begin or end.
     pub(super) fn add_ends_of_stays(&self, times: &mut Vec<u64>) {
-        let is_waiting = matches!(self.activity(), Some(Activity::Runnable { .. }));
+        let is_waiting = self.doing().is_some_and(Doing::is_waiting);
         if is_waiting || self.may_be_preempted || self.pending.is_some() {
             times.extend([self.since(0), self.queue.since]);
             times.extend(self.pending.as_ref().map(|it| it.at.time));

@@ -54,14 +54,15 @@ struct Progress {
 impl Progress {
     /// Counts the intervals that have their verdict, and gives the result if their recording is over.
     fn absorb(&mut self, timeline: &mut Timeline) -> Result<Option<Load>> {
-        while let Some(interval) = timeline.backlog.pop() {
-            self.tally.add(&interval, &timeline.evidence.cpus);
+        while let Some(claim) = timeline.ledger.backlog.pop() {
+            self.tally.add(&claim.into_interval(), &timeline.ledger.evidence.cpus);
         }
         if !timeline.is_over {
             return self.tally.fold(timeline).map(|()| None);
         }
         let tally = std::mem::replace(&mut self.tally, Tally::new(self.window));
-        let recording = std::mem::replace(&mut self.recordings, timeline.coverage.recordings);
+        let recording =
+            std::mem::replace(&mut self.recordings, timeline.ledger.coverage.recordings);
         let has_switches = recording < self.recordings;
         Ok(has_switches.then(|| tally.finish(timeline, recording)).flatten())
     }

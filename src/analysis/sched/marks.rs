@@ -8,12 +8,14 @@ use std::mem::take;
 use std::num::NonZeroI32;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::backlog::Backlog;
+use super::claim::{Claim, Proof};
 use super::cpus::{Cpus, Presumed};
 use super::holes::Holes;
-use super::interval::{Activity, Doubt, Thread};
+use super::interval::{Doubt, Stay, Thread};
 use super::live::{Live, Moment, Open};
-use super::proof::Proof;
 use super::step::{Edge, Loss, Mark};
 use super::threads::{Key, Threads, key};
 use crate::name::Name;
@@ -105,15 +107,14 @@ impl Marking<'_> {
         if let Some(tgid) = process {
             live.set_process(tgid);
         }
-        if matches!(live.activity(), Some(&Activity::Running { cpu: on }) if on == cpu) {
+        if live.runs_on(cpu) {
             let proof = if is_presumed { Proof::Presumed } else { Proof::OwnCpu };
             cut_run(live, self.now, proof, self.backlog);
         } else {
             // Only a thread that runs can write, so the trace has missed how it came to.
             live.abandon(self.now.time, Doubt::MissingEnd, self.backlog);
             live.forget_wake_up();
-            live.open = is_presumed
-                .then_some(Open { activity: Activity::Running { cpu }, since: self.now });
+            live.open = is_presumed.then(|| Open::run(cpu, self.now));
         }
         let placed = Placed {
             thread: live.thread.clone(),
@@ -178,10 +179,9 @@ impl Marking<'_> {
     /// and might otherwise end only after its slice does.
     #[inline(never)]
     pub(super) fn show_holders(&mut self) {
-        let Some(wait) = self.backlog.last().filter(|it| !it.earlier_queues.is_empty()) else {
-            return;
-        };
-        for stay in wait.earlier_queues.clone() {
+        let stays = self.backlog.last().map(Claim::earlier_queues);
+        let Some(stays @ [_, ..]) = stays else { return };
+        for stay in SmallVec::<[Stay; 4]>::from_slice(stays) {
             let link = self.cpus.get(stay.cpu).and_then(|cpu| cpu.link);
             if let Some(live) = link.and_then(|link| self.threads.running(link.next, stay.cpu))
                 && live.since(0) < stay.end
@@ -213,9 +213,9 @@ impl Marking<'_> {
     }
 }
 
-/// Ends the thread's run at `now`, and begins another.
+/// Ends the run of a running thread at `now`, and begins another.
 fn cut_run(live: &mut Live, now: Moment, proof: Proof, backlog: &mut Backlog) {
-    let Some(&Activity::Running { cpu }) = live.activity() else { return };
+    let cpu = live.cpu();
     live.close(now.time, proof, backlog);
-    live.open = Some(Open { activity: Activity::Running { cpu }, since: now });
+    live.open = Some(Open::run(cpu, now));
 }

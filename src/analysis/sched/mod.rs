@@ -23,6 +23,7 @@
 //! ```
 
 mod backlog;
+mod claim;
 mod convert;
 mod coverage;
 mod cpus;
@@ -38,6 +39,7 @@ mod marks;
 mod nests;
 mod processes;
 mod proof;
+mod roster;
 mod scope;
 mod slice;
 mod slices;

@@ -2,39 +2,11 @@
 
 use std::ops::Range;
 
+use super::claim::{Claim, Proof};
 use super::coverage::Coverage;
 use super::cpus::{Cpus, Horizon};
-use super::interval::{Activity, Doubt, Interval, Stay};
+use super::interval::{Doubt, Stay};
 use super::scope::Scope;
-
-/// An interval that has ended, and what it would take to prove it.
-pub(super) struct Claim {
-    pub(super) interval: Interval,
-    pub(super) proof: Proof,
-}
-
-/// Every interval is proven if all CPUs were covered throughout. This says what less will do.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Proof {
-    /// A run needs only its own CPU.
-    OwnCpu,
-    /// A run that only markers show. It needs its CPU's first switch to confirm it.
-    Presumed,
-    /// A wait needs only the CPUs of its queues: it was followed through them, and none went idle.
-    Queues,
-    /// The same for a wait after a preemption, provided that the trace records migrations. The load
-    /// balancer often takes such a thread away and brings it back.
-    QueuesAndMigrations,
-    /// A sleep whose wake-up names the CPU on which it began needs only that CPU, since the thread
-    /// cannot have run on another. Failing that, [`Self::NoDarkHole`] will do.
-    LastCpu(u16),
-    /// Any CPU that was not covered may have been idle.
-    NoDarkHole,
-    AllCpus,
-    /// As [`Self::AllCpus`], for a wait that is as likely to be a run on a CPU that is yet to turn
-    /// up: its own CPU went idle, or it got another one without a migration.
-    Suspect,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verdict {
@@ -82,51 +54,47 @@ impl Evidence {
 
     /// Whether `claim` is complete for the plainest of reasons, as nearly all are.
     #[inline]
-    pub(super) fn is_plainly_true(&self, Claim { interval, proof }: &Claim) -> bool {
-        interval.start >= self.horizon.clean_from
-            && interval.end <= self.horizon.confirmed
-            && interval.is_complete
-            && *proof != Proof::Suspect
+    pub(super) fn is_plainly_true(&self, claim: &Claim) -> bool {
+        claim.start >= self.horizon.clean_from
+            && claim.end <= self.horizon.confirmed
+            && claim.doubt.is_none()
+            && claim.proof != Proof::Suspect
             && !self.is_filtered
     }
 
     pub(super) fn judge(&self, claim: &Claim) -> Verdict {
-        let Claim { interval, proof } = claim;
-        let span = interval.start..interval.end;
-        if self.is_filtered && !self.scope.is_chosen(interval.thread.tid) {
+        let (span, proof) = (claim.span(), claim.proof);
+        if self.is_filtered && !self.scope.is_chosen(claim.thread.tid) {
             return Verdict::Final(Some(Doubt::FilteredThread));
         }
-        if !interval.is_proven() {
-            return Verdict::Final(interval.doubt);
+        if claim.doubt.is_some_and(|doubt| doubt != Doubt::OpenAtEnd) {
+            return Verdict::Final(claim.doubt);
         }
-        if let (Proof::Presumed, &Activity::Running { cpu: Some(cpu) }) =
-            (proof, &interval.activity)
-        {
+        if let (Proof::Presumed, Some(cpu)) = (proof, claim.cpu()) {
             let stay = Stay { cpu, start: span.start, end: span.end, is_estimate: false };
             match self.judge_stays([stay]) {
                 Some(Verdict::SoFar(_)) => return Verdict::SoFar(Some(Doubt::UncoveredCpu)),
                 None if self.is_filtered => return Verdict::Final(Some(Doubt::UncoveredCpu)),
-                verdict => return verdict.unwrap_or_else(|| self.judge_by_all_cpus(*proof, &span)),
+                verdict => return verdict.unwrap_or_else(|| self.judge_by_all_cpus(proof, &span)),
             }
         }
         if self.is_filtered {
             // A thread that is recorded whole needs no CPU to vouch for it.
-            let is_lost = self.has_reported_loss(&span) && *proof != Proof::OwnCpu;
+            let is_lost = self.has_reported_loss(&span) && proof != Proof::OwnCpu;
             return Verdict::Final(is_lost.then_some(Doubt::LostEvents));
         }
-        self.judge_by_own_cpus(claim).unwrap_or_else(|| self.judge_by_all_cpus(*proof, &span))
+        self.judge_by_own_cpus(claim).unwrap_or_else(|| self.judge_by_all_cpus(proof, &span))
     }
 
     /// `None` if the CPUs that the thread was on do not prove it.
-    fn judge_by_own_cpus(&self, Claim { interval, proof }: &Claim) -> Option<Verdict> {
-        let whole =
-            |cpu| Stay { cpu, start: interval.start, end: interval.end, is_estimate: false };
-        match (*proof, &interval.activity) {
-            (Proof::OwnCpu, &Activity::Running { cpu }) => self.judge_stays([whole(cpu?)]),
-            (Proof::LastCpu(cpu), _) => self.judge_stays([whole(cpu.into())]),
-            (Proof::Queues, _) => self.judge_stays(interval.queues()),
-            (Proof::QueuesAndMigrations, _) if self.recorded.migrations => {
-                self.judge_stays(interval.queues())
+    fn judge_by_own_cpus(&self, claim: &Claim) -> Option<Verdict> {
+        let whole = |cpu| Stay { cpu, start: claim.start, end: claim.end, is_estimate: false };
+        match claim.proof {
+            Proof::OwnCpu => self.judge_stays([whole(claim.cpu()?)]),
+            Proof::LastCpu(cpu) => self.judge_stays([whole(cpu.into())]),
+            Proof::Queues => self.judge_stays(claim.queues()),
+            Proof::QueuesAndMigrations if self.recorded.migrations => {
+                self.judge_stays(claim.queues())
             }
             _ => None,
         }
@@ -173,8 +141,7 @@ impl Evidence {
     /// even at the cost of giving the interval out of order.
     pub(super) fn must_wait(&self, claim: &Claim) -> bool {
         let notice_may_come = self.cpus.header.cpus.is_none() && self.has_flags;
-        claim.proof == Proof::Suspect
-            && (notice_may_come || claim.interval.end > self.horizon.confirmed)
+        claim.proof == Proof::Suspect && (notice_may_come || claim.end > self.horizon.confirmed)
     }
 
     /// Adds the recording, which ended at `end`, to `coverage`.

@@ -128,9 +128,9 @@ impl Pairing {
         while self.out.ready.is_empty() {
             if let Some(mark) = timeline.marks.pop() {
                 self.add_mark(mark, timeline);
-            } else if let Some(interval) = timeline.backlog.pop() {
+            } else if let Some(claim) = timeline.ledger.backlog.pop() {
                 timeline.marks.intervals_taken += 1;
-                self.add_interval(interval, timeline);
+                self.add_interval(claim.into_interval(), timeline);
             } else {
                 if timeline.is_over {
                     self.give_up_all(Doubt::OpenAtEnd);
@@ -224,7 +224,7 @@ impl Output {
         nest: &mut Nest,
         timeline: &Timeline,
     ) {
-        let (span, evidence) = (nest.reached..end, &timeline.evidence);
+        let (span, evidence) = (nest.reached..end, &timeline.ledger.evidence);
         if nest.depth() == 0 || span.is_empty() {
             return;
         }

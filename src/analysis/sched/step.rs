@@ -21,6 +21,7 @@ pub(crate) struct Step {
 // A larger step would be moved by a call of `memcpy`, which costs the analyses 3%.
 const _: () = assert!(size_of::<Step>() <= 128);
 
+#[repr(u8)] // A plain tag is cheaper to match on than one hidden in a field.
 pub(crate) enum What {
     Switch(Switch),
     /// A switch to this task, of which the trace does not tell who left the CPU.
@@ -74,7 +75,7 @@ pub(crate) struct Task {
 pub(crate) struct Switch {
     pub(crate) prev: Task,
     /// The process of `prev`.
-    pub(crate) tgid: Option<i32>,
+    pub(crate) tgid: Option<NonZeroI32>,
     pub(crate) state: Leaving,
     /// What `state` becomes if the kernel turns out to shift its states.
     pub(super) state_if_shifted: Leaving,

@@ -1,11 +1,10 @@
 //! Putting the steps of a trace in order of time, one recording after another.
 
-use std::collections::VecDeque;
 use std::io;
 use std::mem::{forget, take};
 
-use super::convert::{is_side_band, mark, with_step};
-use super::instances::{self, Instances, TOP_BUFFER};
+use super::convert::{Place, add_step, is_side_band, mark};
+use super::instances::{self, Instances};
 use super::states::Reporting;
 use super::step::{Loss, MAX_CPUS, Step, What};
 use crate::error::{Error, ErrorKind, Result};
@@ -13,6 +12,9 @@ use crate::sched::{Event, EventKind, Recording, Stack, Timestamp};
 
 /// How many steps an event can be late by and still be put in its place.
 pub(super) const REORDER_STEPS: usize = 64;
+
+/// The steps that have been given out are dropped once there are this many.
+const MOST_SPENT: usize = 128;
 
 /// Time that goes back by more nanoseconds than this is not disorder, but another recording.
 const MAX_DISORDER: u64 = 100_000_000;
@@ -29,9 +31,10 @@ const IN_CPU_ORDER: &str = "this trace lists one CPU after another: sort its lin
 
 /// Takes events in the order of their file, and gives their steps a little later.
 pub(crate) struct Steps {
-    held: VecDeque<Step>,
-    /// Whether the first of them has been given out. It stays where it is, which saves a move.
-    is_lent: bool,
+    all: Vec<Step>,
+    /// How many at the front have been given out. They stay for a while, since to drop them means
+    /// moving the others, which are the ones that are *held*.
+    spent: usize,
     /// How many steps are kept back for late ones to pass.
     pub(super) reorder: usize,
     /// Whether the markers of slices are steps.
@@ -79,10 +82,10 @@ impl Current {
 
 impl Steps {
     pub(crate) fn new() -> Self {
-        let (held, current) = Default::default();
+        let (all, current) = Default::default();
         Self {
-            held,
-            is_lent: false,
+            all,
+            spent: 0,
             reorder: REORDER_STEPS,
             wants_marks: false,
             given: 0,
@@ -96,24 +99,33 @@ impl Steps {
         self.reorder = self.reorder.min(most);
     }
 
-    /// The next step, unless a later event could still come before it. Take all that there are
-    /// before pushing another event.
-    #[inline]
-    pub(crate) fn next(&mut self) -> Option<&mut Step> {
-        if take(&mut self.is_lent)
-            && let Some(lent) = self.held.front_mut()
-        {
-            // Once it owns nothing, it need not be moved out to be dropped.
-            lent.what = What::End;
-            forget(self.held.pop_front());
+    /// Calls `each` with the steps that no later event can come before, up to the end of a recording.
+    /// False if there is none. Go on until then before pushing another event.
+    #[inline(always)]
+    pub(crate) fn give_due(
+        &mut self,
+        mut each: impl FnMut(&mut Step) -> Result<()>,
+    ) -> Result<bool> {
+        let due = self.spent..self.all.len().saturating_sub(self.reorder);
+        if due.is_empty() {
+            return Ok(false);
         }
-        if self.held.len() <= self.reorder {
-            return None;
+        for step in &mut self.all[due] {
+            each(step)?;
+            let is_the_end = matches!(step.what, What::End);
+            // What it owns is dropped now, while the processor can still foresee its kind.
+            step.what = What::End;
+            (self.spent, self.given) = (self.spent + 1, step.time);
+            if is_the_end {
+                self.given = 0;
+                break;
+            }
         }
-        let step = self.held.front_mut()?;
-        self.is_lent = true;
-        self.given = if matches!(step.what, What::End) { 0 } else { step.time };
-        Some(step)
+        if self.spent >= MOST_SPENT {
+            // They own nothing, so nothing leaks.
+            self.all.drain(..take(&mut self.spent)).for_each(forget);
+        }
+        Ok(true)
     }
 
     /// Says that there are no more events, so that every step can be given out.
@@ -164,15 +176,9 @@ impl Steps {
         if self.current.reporting == Reporting::NotYetKnown {
             self.learn_reporting(event);
         }
-        let is_a_step = with_step(
-            event,
-            self.current.reporting,
-            #[inline(always)]
-            |what| {
-                self.held.push_back(Step { time, line, cpu, instances: TOP_BUFFER, what });
-            },
-        );
-        let is_held = is_a_step || (self.wants_marks && self.push_mark(event, time));
+        let Self { all, current, wants_marks, .. } = self;
+        let place = Place { steps: all, time, line, cpu };
+        let is_held = add_step(event, current.reporting, *wants_marks, place);
         if !is_held {
             return Ok(());
         }
@@ -185,20 +191,12 @@ impl Steps {
         Ok(())
     }
 
-    /// False if `event` neither begins nor ends a slice.
-    #[inline(never)]
-    fn push_mark(&mut self, event: &mut Event, time: u64) -> bool {
-        let Some(what) = mark(event) else { return false };
-        let Event { line, cpu, .. } = *event;
-        self.held.push_back(Step { time, line, cpu, instances: TOP_BUFFER, what });
-        true
-    }
-
     /// An event with no time is harmless, unless it is a step.
     #[cold]
     fn check_timeless(&self, event: &mut Event) -> Result<()> {
         let reason = if event.time.is_some() { ONLY_COUNTS } else { NO_TIMES };
-        if with_step(event, Reporting::Plain, drop) || (self.wants_marks && mark(event).is_some()) {
+        let nowhere = Place { steps: &mut vec![], time: 0, line: 0, cpu: None };
+        if add_step(event, Reporting::Plain, self.wants_marks, nowhere) {
             return Err(ErrorKind::Unsuitable(reason).into());
         }
         Ok(())
@@ -218,7 +216,7 @@ impl Steps {
 
     /// Holds a step that has no time of its own.
     fn push_untimed(&mut self, line: u64, cpu: Option<u32>, what: What) {
-        self.held.push_back(Step { time: self.current.latest, line, cpu, instances: 0, what });
+        self.all.push(Step { time: self.current.latest, line, cpu, instances: 0, what });
     }
 
     #[cold]
@@ -238,8 +236,10 @@ impl Steps {
     #[cold]
     fn goes_back(&mut self, event: &mut Event, time: u64) -> Result<bool> {
         let is_far = self.current.latest.saturating_sub(time) > MAX_DISORDER;
-        let mut own = self.held.iter().rev().take_while(|step| !matches!(step.what, What::End));
-        let is_out_of_reach = time < self.given && own.clone().count() == self.held.len();
+        let mut own =
+            self.all[self.spent..].iter().rev().take_while(|step| !matches!(step.what, What::End));
+        let is_out_of_reach =
+            time < self.given && own.clone().count() == self.all.len() - self.spent;
         // A marker may be stamped by another clock.
         if matches!(event.kind, EventKind::Other(_)) {
             let is_usable = !is_far && !is_out_of_reach;
@@ -283,7 +283,7 @@ impl Steps {
         cpus[index].is_seen = true;
         let instance = self.current.instances.bit(&event.instance)?;
         let what = What::FirstEvent { has_flags: event.flags.is_some(), instance };
-        self.held.push_back(Step { time, line: event.line, cpu: Some(cpu), instances: 0, what });
+        self.all.push(Step { time, line: event.line, cpu: Some(cpu), instances: 0, what });
         self.put_in_order(time);
         Ok(())
     }
@@ -297,7 +297,7 @@ impl Steps {
         }
         let is_own = |step: &&mut Step| !matches!(step.what, What::End);
         let mut own = 0;
-        for step in self.held.iter_mut().rev().take_while(is_own) {
+        for step in self.all[self.spent..].iter_mut().rev().take_while(is_own) {
             own += 1;
             if let What::Switch(switch) = &mut step.what {
                 switch.state = switch.state_if_shifted;
@@ -305,15 +305,15 @@ impl Steps {
         }
         let (time, what) = (0, What::StatesAreShifted);
         let notice = Step { time, line: event.line, cpu: None, instances: 0, what };
-        self.held.insert(self.held.len() - own, notice);
+        self.all.insert(self.all.len() - own, notice);
     }
 
     /// Drops the last step, which came from `event`, if another instance has recorded it too.
     fn drop_if_a_copy(&mut self, event: &Event) -> Result<bool> {
-        let Some(mut step) = self.held.pop_back() else { return Ok(false) };
+        let Some(mut step) = self.all.pop() else { return Ok(false) };
         step.instances = self.current.instances.bit(&event.instance)?;
-        let Some(original) = instances::original(&mut self.held, &step) else {
-            self.held.push_back(step);
+        let Some(original) = instances::original(&mut self.all[self.spent..], &step) else {
+            self.all.push(step);
             return Ok(false);
         };
         original.instances |= step.instances;
@@ -332,7 +332,7 @@ impl Steps {
         let Some(cpu) = cpu.and_then(|cpu| self.current.cpus.get_mut(cpu as usize)) else { return };
         let Some(line) = cpu.switch_line else { return };
         let Some(Step { what: What::Switch(switch), .. }) =
-            self.held.iter_mut().rfind(|step| step.line == line)
+            self.all[self.spent..].iter_mut().rfind(|step| step.line == line)
         else {
             return;
         };
@@ -355,13 +355,13 @@ impl Steps {
     /// A step never passes one of its own CPU, or leaves its recording.
     #[cold]
     fn move_back(&mut self) {
-        let Some(step) = self.held.pop_back() else { return };
+        let Some(step) = self.all.pop() else { return };
         let is_later = |other: &&Step| {
             let is_a_boundary = matches!(other.what, What::End | What::Header(_));
             other.time > step.time && other.cpu != step.cpu && !is_a_boundary
         };
-        let later = self.held.iter().rev().take_while(is_later).count();
-        self.held.insert(self.held.len() - later, step);
+        let later = self.all[self.spent..].iter().rev().take_while(is_later).count();
+        self.all.insert(self.all.len() - later, step);
     }
 }
 

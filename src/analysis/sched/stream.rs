@@ -64,14 +64,14 @@ struct Analysis {
 impl Analysis {
     /// Applies the steps that are ready, up to the end of a recording. False if there was none.
     fn advance(&mut self) -> Result<bool> {
-        let mut has_advanced = false;
         self.timeline.prepare();
-        while !self.timeline.has_ended
-            && let Some(step) = self.steps.next()
-        {
-            self.timeline.apply(step);
-            has_advanced = true;
-        }
+        let has_advanced = self.steps.give_due(
+            #[inline(always)]
+            |step| {
+                self.timeline.apply(step);
+                Ok(())
+            },
+        )?;
         if has_advanced {
             self.timeline.review()?;
         }
@@ -101,14 +101,14 @@ impl<I> Intervals<I> {
     pub fn hold_back(mut self, most: usize) -> Self {
         self.batch = 1;
         self.analysis.steps.hold_at_most(most);
-        self.analysis.timeline.backlog.hold_at_most(most);
+        self.analysis.timeline.ledger.backlog.hold_at_most(most);
         self
     }
 
     /// Follows markers too, and keeps every interval in its place among them.
     pub(super) fn with_marks(mut self) -> Self {
         self.analysis.steps.wants_marks = true;
-        self.analysis.timeline.backlog.keeps_order = true;
+        self.analysis.timeline.ledger.backlog.keeps_order = true;
         self
     }
 
@@ -118,7 +118,7 @@ impl<I> Intervals<I> {
 
     /// What the trace covers and what it lacks. It is whole once the stream has ended.
     pub fn coverage(&self) -> &Coverage {
-        &self.analysis.timeline.coverage
+        &self.analysis.timeline.ledger.coverage
     }
 }
 
@@ -126,7 +126,7 @@ impl<I: Iterator<Item = Result<Event>>> Intervals<I> {
     /// Reads on until an interval has its verdict, or there is no more to read.
     #[inline(never)]
     fn refill(&mut self) -> Result<()> {
-        while !self.analysis.timeline.backlog.has_settled() && self.proceed()? {}
+        while !self.analysis.timeline.ledger.backlog.has_settled() && self.proceed()? {}
         Ok(())
     }
 
@@ -168,14 +168,14 @@ impl<I: Iterator<Item = Result<Event>>> Intervals<I> {
 impl<I: Iterator<Item = Result<Event>>> Iterator for Intervals<I> {
     type Item = Result<Interval>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if !self.analysis.timeline.backlog.has_settled()
+        if !self.analysis.timeline.ledger.backlog.has_settled()
             && let Err(error) = self.refill()
         {
             return Some(Err(error));
         }
-        self.analysis.timeline.backlog.pop().map(Ok)
+        Some(Ok(self.analysis.timeline.ledger.backlog.pop()?.into_interval()))
     }
 }
 

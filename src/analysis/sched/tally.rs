@@ -165,7 +165,7 @@ impl Tally {
     /// The result for the recording that `timeline` has just ended, unless it names no CPU or lies
     /// outside the window.
     pub(super) fn finish(mut self, timeline: &Timeline, recording: u32) -> Option<Load> {
-        let evidence = &timeline.evidence;
+        let evidence = &timeline.ledger.evidence;
         let Range { start, end } = self.window.cut(evidence.cpus.start?..timeline.now());
         if start > end || evidence.cpus.uncovered_times().next().is_none() {
             return None;

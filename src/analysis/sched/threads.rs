@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::interval::{Activity, Thread};
+use super::interval::Thread;
 use super::live::Live;
 use super::step::Task;
 use crate::name::Name;
@@ -55,28 +55,36 @@ impl Threads {
         self.entries.iter_mut().map(|entry| &mut entry.live)
     }
 
+    #[inline]
     pub(super) fn find(&mut self, key: Key) -> Option<&mut Live> {
-        self.indexes.get(&key).map(|&index| &mut self.entries[index as usize].live)
+        let index = self.hinted(key).or_else(|| Some(*self.indexes.get(&key)? as usize))?;
+        Some(&mut self.entries[index].live)
+    }
+
+    /// The place of a thread's entry, if its hint is right.
+    #[inline]
+    fn hinted(&self, key: Key) -> Option<usize> {
+        let index = self.hints[key as usize % HINTS] as usize;
+        (self.entries.get(index)?.key == key).then_some(index)
     }
 
     /// The thread `tid`, if it is taken to be running on `cpu`.
     pub(super) fn running(&mut self, tid: i32, cpu: u32) -> Option<&mut Live> {
         let live = self.find(key(tid, Some(cpu))?)?;
-        (live.activity() == Some(&Activity::Running { cpu: Some(cpu) })).then_some(live)
+        live.runs_on(Some(cpu)).then_some(live)
     }
 
     /// The thread, which is new if it was not live.
     #[inline]
     pub(super) fn get(&mut self, key: Key, comm: &Name) -> &mut Live {
-        let mut index = self.hints[key as usize % HINTS] as usize;
-        if self.entries.get(index).is_none_or(|entry| entry.key != key) {
-            index = self.look_up(key, comm);
+        match self.hinted(key) {
+            Some(index) => &mut self.entries[index].live,
+            None => self.look_up(key, comm),
         }
-        &mut self.entries[index].live
     }
 
     #[inline(never)]
-    fn look_up(&mut self, key: Key, comm: &Name) -> usize {
+    fn look_up(&mut self, key: Key, comm: &Name) -> &mut Live {
         if !self.indexes.contains_key(&key) {
             let (id, recording) = (self.seen, self.recording);
             self.seen += 1;
@@ -91,8 +99,9 @@ impl Threads {
                 }),
             );
         }
-        self.hints[key as usize % HINTS] = self.indexes[&key];
-        self.indexes[&key] as usize
+        let index = self.indexes[&key];
+        self.hints[key as usize % HINTS] = index;
+        &mut self.entries[index as usize].live
     }
 
     /// As `get`, with the name and priority brought up to date.

@@ -1,9 +1,13 @@
 //! What a switch, a wake-up or a migration does to one thread.
 
+use std::mem::take;
+
 use super::backlog::Backlog;
-use super::interval::{Activity, Cause, Doubt, Waker};
-use super::live::{Live, Moment, Open, Pending, Trail};
-use super::proof::{Evidence, Proof};
+use super::claim::{Doing, Proof};
+use super::coverage::Coverage;
+use super::interval::Doubt;
+use super::live::{Live, Moment, Open, Pending, Trail, WakeSource};
+use super::proof::Evidence;
 use super::states::Leaving;
 use super::step::{Migration, Phase};
 use crate::sched::{BlockedReason, Stack, StateKind};
@@ -12,15 +16,21 @@ use crate::sched::{BlockedReason, Stack, StateKind};
 /// so proves that they belong together.
 const MAX_WAKE_UP: u64 = 2_000_000;
 
-/// One moment of a recording, and where the changes to its threads are noted.
-pub(super) struct Transition<'a> {
+/// The present moment of a recording, and where the changes to its threads are noted.
+pub(super) struct Ledger {
+    /// That of the latest step. Its time never goes back within a recording.
     pub(super) now: Moment,
-    pub(super) evidence: &'a mut Evidence,
-    pub(super) backlog: &'a mut Backlog,
-    pub(super) sleeps_without_wakeup: &'a mut u64,
+    pub(super) evidence: Evidence,
+    pub(super) backlog: Backlog,
+    pub(super) coverage: Coverage,
 }
 
-impl Transition<'_> {
+impl Ledger {
+    pub(super) fn new() -> Self {
+        let (now, evidence, coverage) = Default::default();
+        Self { now, evidence, backlog: Backlog::new(), coverage }
+    }
+
     /// The thread leaves `cpu`. An idle task does not wait for its CPU, so nothing begins for it.
     #[inline(always)]
     pub(super) fn switch_out(
@@ -28,27 +38,27 @@ impl Transition<'_> {
         live: &mut Live,
         cpu: Option<u32>,
         state: Leaving,
-        stack: Stack,
+        stack: &mut Stack,
     ) {
         let now = self.now.time;
-        match live.activity() {
-            Some(Activity::Running { cpu: on }) if *on == cpu => {
-                live.close(now, Proof::OwnCpu, self.backlog)
+        match live.doing() {
+            Some(Doing::Running) if live.cpu() == cpu => {
+                live.close(now, Proof::OwnCpu, &mut self.backlog)
             }
             None => {}
             Some(_) => self.leave_unexpectedly(live, cpu),
         }
-        let activity = match state {
+        let doing = match state {
             _ if live.thread.tid == 0 => return,
             Leaving::Exited => return,
             Leaving::Runnable { in_kernel } => {
                 if live.pending.is_some() {
                     live.forget_wake_up();
                 }
-                Activity::Runnable { cause: Cause::Preempted { in_kernel }, cpu }
+                Doing::Preempted { in_kernel }
             }
-            Leaving::Blocked(state) => Activity::Blocked { state, stack },
-            Leaving::PreemptedOrIdle => Activity::Blocked { state: StateKind::Unknown, stack },
+            Leaving::Blocked(state) => Doing::Blocked(state),
+            Leaving::PreemptedOrIdle => Doing::Blocked(StateKind::Unknown),
         };
         // A wake-up can begin just before its thread sleeps. An older one found the thread awake.
         if live.pending.as_ref().is_some_and(|it| now - it.at.time > MAX_WAKE_UP) {
@@ -57,23 +67,26 @@ impl Transition<'_> {
         live.queue.join(cpu, now, &mut self.evidence.cpus);
         (live.slept_on, live.seen_there) = (cpu, None);
         live.may_be_preempted = state == Leaving::PreemptedOrIdle;
-        live.open = Some(Open { activity, since: self.now });
+        let open = live.open.insert(Open::new(doing, self.now));
+        if !stack.is_empty() && !doing.is_waiting() {
+            open.extras.get_or_insert_default().stack = take(stack);
+        }
     }
 
     /// The thread leaves a CPU that it was never seen to take.
     #[cold]
     fn leave_unexpectedly(&mut self, live: &mut Live, cpu: Option<u32>) {
         let is_first_switch = cpu.is_some_and(|cpu| self.evidence.cpus.named(cpu).link.is_none());
-        match live.activity() {
+        match live.doing() {
             // A thread that has run since before the recording began can be woken as if it slept.
-            Some(Activity::Runnable { cause: Cause::Woken(_), .. })
+            Some(Doing::Woken(_))
                 if is_first_switch
                     && live.slept_on.is_none()
                     && self.evidence.cpus.reported.end() == 0 =>
             {
                 live.open = None;
             }
-            Some(&Activity::Running { cpu: on }) => self.miss_a_run(live, on),
+            Some(Doing::Running) => self.miss_a_run(live, live.cpu()),
             _ => {
                 self.evidence.scope.breaks += u64::from(cpu.is_none());
                 self.miss_a_run(live, None);
@@ -87,7 +100,7 @@ impl Transition<'_> {
         let since = live.pending.as_ref().map_or(live.since(self.now.time), |it| it.at.time);
         let since = since.max(live.since(0));
         self.evidence.cpus.miss_a_run(cpu, since..self.now.time);
-        live.abandon(self.now.time, Doubt::MissingEnd, self.backlog);
+        live.abandon(self.now.time, Doubt::MissingEnd, &mut self.backlog);
     }
 
     #[inline(always)]
@@ -96,22 +109,22 @@ impl Transition<'_> {
         if live.pending.is_some() {
             self.begin_wait_at_pending(live, cpu);
         }
-        match live.activity() {
-            Some(Activity::Runnable { .. }) => {
+        match live.doing() {
+            Some(Doing::Woken(_) | Doing::Preempted { .. }) => {
                 let proof = self.proof_of_wait(live, cpu);
-                live.close(now, proof, self.backlog);
+                live.close(now, proof, &mut self.backlog);
             }
-            Some(Activity::Blocked { .. }) => self.run_without_wake_up(live, cpu),
-            Some(&Activity::Running { cpu: on }) => self.miss_a_run(live, on),
+            Some(Doing::Blocked(_)) => self.run_without_wake_up(live, cpu),
+            Some(Doing::Running) => self.miss_a_run(live, live.cpu()),
             None => {}
         }
-        live.open = Some(Open { activity: Activity::Running { cpu }, since: self.now });
+        live.open = Some(Open::run(cpu, self.now));
     }
 
     /// What it takes to prove a wait that ends as its thread gets `cpu`.
     #[inline(always)]
     fn proof_of_wait(&mut self, live: &mut Live, cpu: Option<u32>) -> Proof {
-        let Evidence { cpus, recorded, .. } = self.evidence;
+        let Evidence { cpus, recorded, .. } = &mut self.evidence;
         let queue = &mut live.queue;
         match cpu {
             None => {
@@ -127,10 +140,10 @@ impl Transition<'_> {
             Some(_) if queue.went_idle(cpus).is_some() => queue.weaken(Trail::Suspect),
             Some(_) => {}
         }
-        match (live.queue.trail, live.activity()) {
+        match (live.queue.trail, live.doing()) {
             (Trail::Suspect, _) => Proof::Suspect,
             (Trail::Broken, _) => Proof::AllCpus,
-            (_, Some(Activity::Runnable { cause: Cause::Woken(_), .. })) => Proof::Queues,
+            (_, Some(Doing::Woken(_))) => Proof::Queues,
             (Trail::Followed, _) => Proof::QueuesAndMigrations,
         }
     }
@@ -144,7 +157,7 @@ impl Transition<'_> {
         let mut is_exact = !recorded.wakeups;
         match &live.open {
             None => {}
-            Some(Open { activity: Activity::Blocked { .. }, since }) => {
+            Some(Open { doing: Doing::Blocked(_), since, .. }) => {
                 if since.time > at.time {
                     (at, is_exact) = (*since, false);
                 }
@@ -161,8 +174,7 @@ impl Transition<'_> {
         if !is_exact {
             live.queue.weaken(Trail::Broken);
         }
-        let activity = Activity::Runnable { cause: Cause::Woken(waker), cpu };
-        live.open = Some(Open { activity, since: at });
+        live.open = Some(Open::woken(waker, at));
     }
 
     fn run_without_wake_up(&mut self, live: &mut Live, cpu: Option<u32>) {
@@ -171,13 +183,13 @@ impl Transition<'_> {
             && self.evidence.recorded.any_wake_up()
             && let Some(open) = &mut live.open
         {
-            open.activity = Activity::Runnable { cause: Cause::Preempted { in_kernel: true }, cpu };
+            *open = Open::new(Doing::Preempted { in_kernel: true }, open.since);
             live.queue.weaken(Trail::Broken);
             proof = self.proof_of_wait(live, cpu);
         } else {
-            *self.sleeps_without_wakeup += 1;
+            self.coverage.sleeps_without_wakeup += 1;
         }
-        live.close(self.now.time, proof, self.backlog);
+        live.close(self.now.time, proof, &mut self.backlog);
     }
 
     /// What it takes to prove a sleep that ends at `end`, with a wake-up onto `target`.
@@ -196,39 +208,41 @@ impl Transition<'_> {
     #[inline(always)]
     fn end_sleep(&mut self, live: &mut Live, end: u64, proof: Proof) {
         if live.may_be_preempted
-            && let Some(Open { activity: Activity::Blocked { state, .. }, .. }) = &mut live.open
+            && let Some(Open { doing: Doing::Blocked(state), .. }) = &mut live.open
         {
             *state = StateKind::Idle;
         }
-        live.close(end, proof, self.backlog);
+        live.close(end, proof, &mut self.backlog);
     }
 
     /// `sched_waking`, which says that the thread last ran on `last_cpu`.
     #[inline(always)]
-    pub(super) fn begin_waking(&mut self, live: &mut Live, last_cpu: Option<u32>, waker: Waker) {
+    pub(super) fn begin_waking(
+        &mut self,
+        live: &mut Live,
+        last_cpu: Option<u32>,
+        waker: WakeSource,
+    ) {
         let now = self.now.time;
-        let is_elsewhere =
-            last_cpu.is_some() && live.queue.cpu.is_some() && live.queue.cpu != last_cpu;
+        let is_elsewhere = differ(live.queue.cpu, last_cpu);
         let was_woken = live.pending.as_ref().is_some_and(|it| it.at.time > live.since(u64::MAX));
-        match live.activity() {
-            Some(&Activity::Running { cpu: on @ Some(_) })
-                if last_cpu.is_some() && on != last_cpu =>
-            {
-                self.miss_a_run(live, on);
+        match live.doing() {
+            Some(Doing::Running) if differ(live.cpu(), last_cpu) => {
+                self.miss_a_run(live, live.cpu())
             }
-            Some(Activity::Running { .. }) => {}
+            Some(Doing::Running) => {}
             // A thread that is preempted on its way to sleep is woken in its queue.
-            Some(Activity::Runnable { cause: Cause::Preempted { .. }, .. })
+            Some(Doing::Preempted { .. })
                 if !(is_elsewhere && self.evidence.recorded.migrations) => {}
             // Only a thread that has run can be woken again.
-            Some(Activity::Runnable { .. }) => self.miss_a_waking_run(live, last_cpu),
-            Some(Activity::Blocked { .. }) if was_woken => self.miss_a_waking_run(live, last_cpu),
-            Some(Activity::Blocked { .. }) => {
-                live.seen_there = (live.slept_on == last_cpu).then_some(now)
+            Some(Doing::Woken(_) | Doing::Preempted { .. }) => {
+                self.miss_a_waking_run(live, last_cpu)
             }
+            Some(Doing::Blocked(_)) if was_woken => self.miss_a_waking_run(live, last_cpu),
+            Some(Doing::Blocked(_)) => live.seen_there = (live.slept_on == last_cpu).then_some(now),
             None => {}
         }
-        if matches!(live.activity(), None | Some(Activity::Blocked { .. })) {
+        if matches!(live.doing(), None | Some(Doing::Blocked(_))) {
             live.queue.join(last_cpu, now, &mut self.evidence.cpus);
         }
         if let Some(cpu) =
@@ -259,7 +273,7 @@ impl Transition<'_> {
         live: &mut Live,
         phase: Phase,
         target: Option<u32>,
-        own_waker: Waker,
+        own_waker: WakeSource,
     ) {
         let now = self.now.time;
         let waking = live.pending.take().filter(|it| {
@@ -268,22 +282,17 @@ impl Transition<'_> {
         });
         let lacks_waking =
             waking.is_none() && phase == Phase::Wakeup && self.evidence.recorded.wakings;
-        let waker = match waking {
-            Some(waking) => waking.waker,
-            // This event often runs in an interrupt on the thread's own CPU, far from the waker.
-            None if lacks_waking => Waker::UnknownContext(None),
-            None => own_waker,
-        };
-        match live.activity() {
-            Some(Activity::Running { .. }) => {
+        let waker = waking.map_or(own_waker, |it| it.waker);
+        match live.doing() {
+            Some(Doing::Running) => {
                 live.pending = Some(Pending { phase, waker, at: self.now });
                 return;
             }
-            Some(Activity::Blocked { .. }) => {
+            Some(Doing::Blocked(_)) => {
                 let proof = self.proof_of_sleep(live, target, now);
                 self.end_sleep(live, now, proof);
             }
-            Some(Activity::Runnable { .. }) => {
+            Some(Doing::Woken(_) | Doing::Preempted { .. }) => {
                 let is_over = self.has_run_unseen(live, target, lacks_waking);
                 if !is_over {
                     return;
@@ -295,17 +304,15 @@ impl Transition<'_> {
         if let Some(cpu) = target {
             self.evidence.cpus.give_work(cpu, now);
         }
-        let activity = Activity::Runnable { cause: Cause::Woken(waker), cpu: target };
-        live.open = Some(Open { activity, since: self.now });
+        live.open = Some(Open::woken(waker, self.now));
     }
 
     /// Deals with a wake-up of a thread that is already waiting. True if that wait is now over.
     #[cold]
     fn has_run_unseen(&mut self, live: &mut Live, target: Option<u32>, lacks_waking: bool) -> bool {
-        let Evidence { cpus, recorded, .. } = &*self.evidence;
-        if let Some(Activity::Runnable { cause: Cause::Preempted { .. }, .. }) = live.activity() {
-            let is_where_it_was =
-                target.is_none() || live.queue.cpu.is_none() || live.queue.cpu == target;
+        let Evidence { cpus, recorded, .. } = &self.evidence;
+        if let Some(Doing::Preempted { .. }) = live.doing() {
+            let is_where_it_was = !differ(live.queue.cpu, target);
             let was_not_there = match is_where_it_was {
                 true => live.queue.went_idle(cpus).is_some(),
                 false => recorded.migrations,
@@ -330,19 +337,20 @@ impl Transition<'_> {
     /// `sched_blocked_reason`. By its version, a kernel records that as the block begins, within
     /// the wake-up, or just after it.
     pub(super) fn explain_block(&mut self, live: &mut Live, reason: &BlockedReason) {
-        let place = match live.activity() {
-            Some(Activity::Blocked { .. }) => &mut live.reason,
+        let place = match live.doing() {
+            Some(Doing::Blocked(_)) => &mut live.reason,
             // The wake-up has overtaken the switch.
-            Some(Activity::Running { .. }) if live.pending.is_some() => &mut live.reason,
+            Some(Doing::Running) if live.pending.is_some() => &mut live.reason,
             _ => {
                 let since = self.now.time.saturating_sub(MAX_WAKE_UP);
                 let Some(block) = self.backlog.recent_block(live.thread.id, since) else { return };
-                let is_light =
-                    matches!(block.activity, Activity::Blocked { state: StateKind::Sleeping, .. });
-                if is_light || block.reason.is_some() {
+                if block.doing == Doing::Blocked(StateKind::Sleeping) {
                     return;
                 }
-                &mut block.reason
+                match &mut block.extras.get_or_insert_default().reason {
+                    Some(_) => return,
+                    place => place,
+                }
             }
         };
         *place = Some(reason.clone().into());
@@ -351,17 +359,17 @@ impl Transition<'_> {
     pub(super) fn migrate(&mut self, live: &mut Live, Migration { from, to, .. }: Migration) {
         let now = self.now.time;
         let is_expected = live.queue.cpu.is_none_or(|cpu| cpu == from);
-        match live.activity() {
+        match live.doing() {
             // A thread cannot be moved while it runs.
-            Some(&Activity::Running { cpu: on }) => self.miss_a_run(live, on),
-            Some(Activity::Runnable { .. }) => {
+            Some(Doing::Running) => self.miss_a_run(live, live.cpu()),
+            Some(Doing::Woken(_) | Doing::Preempted { .. }) => {
                 if !is_expected {
                     live.queue.weaken(Trail::Suspect);
                     live.queue.move_to(from, now, true, &mut self.evidence.cpus);
                 }
                 return live.queue.move_to(to, now, false, &mut self.evidence.cpus);
             }
-            Some(Activity::Blocked { .. }) if live.slept_on == Some(from) && is_expected => {
+            Some(Doing::Blocked(_)) if live.slept_on == Some(from) && is_expected => {
                 live.seen_there = Some(now);
             }
             _ => live.seen_there = None,
@@ -390,19 +398,19 @@ impl Transition<'_> {
         let is_suspect = live.queue.trail == Trail::Suspect
             || live.queue.went_idle(&self.evidence.cpus).is_some();
         // No later event confirms that the thread stayed where it was.
-        let proof = match live.activity() {
-            Some(Activity::Running { .. }) => Proof::OwnCpu,
-            Some(Activity::Runnable { .. }) if is_suspect => Proof::AllCpus,
-            Some(Activity::Runnable { cause: Cause::Preempted { .. }, .. })
-                if !self.evidence.recorded.migrations =>
-            {
-                Proof::AllCpus
-            }
-            Some(Activity::Blocked { .. }) if !self.evidence.recorded.any_wake_up() => {
-                Proof::AllCpus
-            }
+        let proof = match live.doing() {
+            Some(Doing::Running) => Proof::OwnCpu,
+            Some(Doing::Woken(_) | Doing::Preempted { .. }) if is_suspect => Proof::AllCpus,
+            Some(Doing::Preempted { .. }) if !self.evidence.recorded.migrations => Proof::AllCpus,
+            Some(Doing::Blocked(_)) if !self.evidence.recorded.any_wake_up() => Proof::AllCpus,
             _ => Proof::NoDarkHole,
         };
-        live.close_with(self.now.time, proof, Some(Doubt::OpenAtEnd), self.backlog);
+        live.close_with(self.now.time, proof, Some(Doubt::OpenAtEnd), &mut self.backlog);
     }
+}
+
+/// Whether both CPUs are known, and are not the same.
+#[inline]
+fn differ(one: Option<u32>, other: Option<u32>) -> bool {
+    one.is_some() && other.is_some() && one != other
 }

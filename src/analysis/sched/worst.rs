@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::interval::{Activity, Interval, Thread};
+use super::roster::{Roster, Ticket};
 use super::step::MAX_CPUS;
 
 /// How many past runs are kept for each CPU, and for all together. Up to twice as many are held.
@@ -31,6 +32,8 @@ pub struct WorstWaits {
     /// dropped from here, so a wait that is soon displaced costs nothing.
     runs: Vec<Vec<Run>>,
     runs_per_cpu: usize,
+    /// The threads of those runs.
+    roster: Roster,
     recording: u32,
 }
 
@@ -52,7 +55,7 @@ struct Kept {
 struct Run {
     start: u64,
     end: u64,
-    thread: Arc<Thread>,
+    thread: Ticket,
     prio: i32,
 }
 
@@ -95,7 +98,7 @@ impl Wait {
 impl WorstWaits {
     /// Keeps the `count` longest waits.
     pub fn new(count: usize) -> Self {
-        let (worst, runs) = Default::default();
+        let (worst, runs, roster) = Default::default();
         let shortest = (count == 0).then_some(u64::MAX);
         Self {
             count,
@@ -104,6 +107,7 @@ impl WorstWaits {
             shortest,
             runs,
             runs_per_cpu: RUNS_PER_CPU,
+            roster,
             recording: 0,
         }
     }
@@ -128,7 +132,7 @@ impl WorstWaits {
         }
         let Some(runs) = self.runs.get_mut(cpu as usize) else { return };
         let Interval { start, end, prio, .. } = *interval;
-        runs.push(Run { start, end, thread: interval.thread.clone(), prio });
+        runs.push(Run { start, end, thread: self.roster.issue(&interval.thread), prio });
         if runs.len() >= 2 * self.runs_per_cpu {
             self.drop_runs(cpu, self.runs_per_cpu);
         }
@@ -161,9 +165,9 @@ impl WorstWaits {
         }
         for kept in self.worst.values_mut().filter(|it| it.wait.thread.recording == self.recording)
         {
-            kept.charge(cpu, &runs[..old]);
+            kept.charge(cpu, &runs[..old], &self.roster);
         }
-        runs.drain(..old);
+        runs.drain(..old).for_each(|run| self.roster.give_back(run.thread));
     }
 
     #[inline(never)]
@@ -193,7 +197,7 @@ impl WorstWaits {
         let is_current = wait.thread.recording == self.recording;
         let mut kept = Kept { wait, holders: HashMap::default() };
         for cpu in cpus.into_iter().filter(|_| is_current) {
-            kept.charge(cpu, self.runs.get(cpu as usize).map_or(&[], Vec::as_slice));
+            kept.charge(cpu, self.runs.get(cpu as usize).map_or(&[], Vec::as_slice), &self.roster);
         }
         kept.finish()
     }
@@ -206,15 +210,15 @@ impl Kept {
         Wait { interval: self.wait, holders }
     }
 
-    fn charge(&mut self, cpu: u32, runs: &[Run]) {
+    fn charge(&mut self, cpu: u32, runs: &[Run], roster: &Roster) {
         for stay in self.wait.queues().filter(|stay| stay.cpu == cpu) {
             let first = runs.partition_point(|run| run.end <= stay.start);
             for run in runs[first..].iter().take_while(|run| run.start < stay.end) {
                 let time = run.end.min(stay.end).saturating_sub(run.start.max(stay.start));
                 if time > 0 {
-                    let holder =
-                        || Holder { thread: run.thread.clone(), prio: run.prio, cpu, time: 0 };
-                    let holder = self.holders.entry((cpu, run.thread.id)).or_insert_with(holder);
+                    let thread = roster.thread(run.thread);
+                    let holder = || Holder { thread: thread.clone(), prio: run.prio, cpu, time: 0 };
+                    let holder = self.holders.entry((cpu, thread.id)).or_insert_with(holder);
                     holder.time = holder.time.saturating_add(time);
                 }
             }

@@ -4,6 +4,8 @@
 //! time, and the order of a thread's events must follow from their times alone. So the writer
 //! follows what Perfetto will believe, and mends what a real recording breaks.
 
+use std::num::NonZeroI32;
+
 use super::bundles::{Bundles, MAX_CPUS, Moment, Waking};
 use super::details::Fit;
 use super::fields::ftrace;
@@ -17,7 +19,7 @@ use crate::analysis::sched::step::{Phase, Step, Switch, Task, Wake, What};
 use crate::analysis::sched::steps::Steps;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
-use crate::sched::{BlockedReason, Event, StateKind};
+use crate::sched::{BlockedReason, Event, Stack, StateKind};
 
 /// Perfetto's times are signed 64-bit nanoseconds, which reach a little further than this.
 const MAX_TIME: u64 = 9_000_000_000_000_000_000;
@@ -44,6 +46,8 @@ pub(super) fn write(read: &mut ReadEvent<'_>, sink: &mut Sink<'_>) -> Result<()>
         match read(&mut event) {
             Ok(true) => {
                 notes.push(&event, &mut sink.exported);
+                // Stacks are not exported, so the steps need not hold them.
+                event.stack = Stack::default();
                 steps.push(&mut event)?;
             }
             Ok(false) => break,
@@ -90,12 +94,13 @@ impl Writer {
         notes: &mut Notes,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
-        while let Some(step) = steps.next() {
+        let mut write = |step: &mut Step| {
             while notes.has_one_before(step) {
                 self.note(notes, sink)?;
             }
-            self.step(step, sink)?;
-        }
+            self.step(step, sink)
+        };
+        while steps.give_due(&mut write)? {}
         while notes.is_full() {
             self.note(notes, sink)?;
         }
@@ -170,7 +175,7 @@ impl Writer {
         let at = Moment { cpu, time: time.max(self.cpus[cpu].seen) };
         match step.what {
             What::Switch(Switch { ref prev, tgid, state, ref next, .. }) => {
-                if let Some(tgid @ 1..) = tgid
+                if let Some(tgid @ 1..) = tgid.map(NonZeroI32::get)
                     && prev.tid != IDLE
                 {
                     self.threads.place(prev.tid, tgid, at, sink)?;
