@@ -50,6 +50,8 @@ mod reading;
 mod recordings;
 mod saved;
 #[cfg(feature = "analysis")]
+mod sched_limits;
+#[cfg(feature = "analysis")]
 mod slices;
 mod slog;
 mod sources;

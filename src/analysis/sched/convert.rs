@@ -9,11 +9,14 @@ use super::instances::TOP_BUFFER;
 use super::states::{Leaving, Reporting};
 use super::step::{Edge, MAX_CPUS, Mark, Migration, Phase, Step, Switch, Task, Wake, What};
 use crate::name::Name;
-use crate::sched::{Context, Event, EventKind, Flags, Marker, MarkerKind, OtherEvent, StateKind};
+use crate::sched::{
+    BlockedReason, Context, Event, EventKind, Flags, Marker, MarkerKind, OtherEvent, StateKind,
+};
 
 const OWN_SWITCH: &str = "PERF_RECORD_SWITCH";
 
-/// A slice's name is cut to this many bytes. Android's own limit on a marker is the same.
+/// The name of a slice or of a blocked function is cut to this many bytes. Android's own limit on a
+/// marker is the same, and the kernel's on a symbol is half of it.
 const MAX_NAME: usize = 1024;
 
 /// Whether `record` is perf's own bookkeeping. perf writes that before it enables any event, so it
@@ -108,7 +111,10 @@ pub(super) fn add_step(
             let comm = take(&mut it.next_comm);
             place.add(|| What::SwitchIn(Task { tid: it.next_pid, prio: it.next_prio, comm }));
         }
-        EventKind::BlockedReason(it) => place.add(|| What::BlockedReason(it.clone())),
+        EventKind::BlockedReason(it) => {
+            let reason = BlockedReason::new(it.pid, it.iowait, cut(&it.caller));
+            place.add(|| What::BlockedReason(reason));
+        }
         EventKind::ProcessFork(it) => place.add(|| What::Fork { child: it.child_pid }),
         EventKind::ProcessExec(it) if it.pid != it.old_pid => {
             place.add(|| What::Exec { tid: it.pid, old_tid: it.old_pid });
@@ -129,15 +135,17 @@ pub(super) fn mark(event: &mut Event) -> Option<What> {
     let EventKind::Other(other) = &event.kind else { return None };
     let marker = Marker::of(other)?;
     let (edge, name) = match marker.kind {
-        MarkerKind::Begin { name } => {
-            (Edge::Begin, name.as_bytes()[..name.len().min(MAX_NAME)].into())
-        }
+        MarkerKind::Begin { name } => (Edge::Begin, cut(name).into()),
         MarkerKind::End => (Edge::End, Name::default()),
         _ => return None,
     };
     let [tgid, named_process] = [event.tgid, marker.pid].map(|id| id.and_then(NonZeroI32::new));
     let (tid, comm) = (event.tid?, take(&mut event.comm));
     Some(What::Mark(Mark { tid, comm, tgid, named_process, edge, name }))
+}
+
+fn cut(name: &[u8]) -> &[u8] {
+    &name[..name.len().min(MAX_NAME)]
 }
 
 /// The kernel wakes a thread with interrupts off, so flags that are all dots come from a converter

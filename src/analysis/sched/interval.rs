@@ -63,6 +63,16 @@ impl Interval {
         (!function.is_empty()).then(|| function.as_bstr())
     }
 
+    /// About how much memory it takes, with its stack, its reason and its queues.
+    pub(super) fn bytes(&self) -> usize {
+        let stack = match &self.activity {
+            Activity::Blocked { stack, .. } => stack.bytes(),
+            _ => 0,
+        };
+        let reason = self.reason.as_deref().map_or(0, reason_bytes);
+        size_of::<Self>() + stack + reason + size_of_val(&*self.earlier_queues)
+    }
+
     /// For a wait, each run queue that the thread was in, as far as the trace names them.
     pub fn queues(&self) -> impl Iterator<Item = Stay> {
         let last = match self.activity {
@@ -71,6 +81,11 @@ impl Interval {
         };
         stays(self.start..self.end, &self.earlier_queues, last)
     }
+}
+
+/// About how much memory a reason takes.
+pub(super) fn reason_bytes(reason: &BlockedReason) -> usize {
+    size_of::<BlockedReason>() + reason.caller.len()
 }
 
 /// The stays of a wait over `span`: the `earlier` ones, and then the rest of it on the CPU `last`.

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use super::backlog::Backlog;
+use super::budget::Budget;
 use super::claim::{Claim, Doing, Extras, Proof};
 use super::cpus::Cpus;
-use super::interval::{Doubt, Stay, Thread};
+use super::interval::{Doubt, Stay, Thread, reason_bytes};
 use super::step::Phase;
 use crate::sched::{BlockedReason, Context, StateKind};
 
 /// Of a wait that moves more often than this, the first queues are forgotten.
 const MAX_STAYS: usize = 32;
+const USUAL_STAYS: usize = 4;
 
 /// The priority of a thread until an event gives it one. It is that of nice 0.
 const DEFAULT_PRIO: i32 = 120;
@@ -92,7 +94,14 @@ impl Queue {
     pub(super) fn join(&mut self, cpu: Option<u32>, now: u64, cpus: &mut Cpus) {
         self.enter(cpu, now, cpus);
         self.trail = if cpu.is_some() { Trail::Followed } else { Trail::Broken };
+        self.forget_earlier();
+    }
+
+    /// Only a little room is kept, since every thread of a long trace may move often at some time.
+    #[inline]
+    fn forget_earlier(&mut self) {
         self.earlier.clear();
+        self.earlier.shrink_to(USUAL_STAYS);
     }
 
     #[inline]
@@ -116,7 +125,14 @@ impl Queue {
     }
 
     /// Moves on to the queue of `to`, at a migration or, with `is_estimate`, for lack of one.
-    pub(super) fn move_to(&mut self, to: u32, now: u64, is_estimate: bool, cpus: &mut Cpus) {
+    pub(super) fn move_to(
+        &mut self,
+        to: u32,
+        now: u64,
+        is_estimate: bool,
+        cpus: &mut Cpus,
+        kept: &mut Budget,
+    ) {
         let went_idle = self.went_idle(cpus);
         let end = went_idle.filter(|_| is_estimate).unwrap_or(now).max(self.since);
         if went_idle.is_some() {
@@ -128,8 +144,14 @@ impl Queue {
         if self.earlier.len() == MAX_STAYS {
             self.earlier.remove(0);
         }
+        let before = self.bytes();
         self.earlier.extend(self.cpu.map(|cpu| Stay { cpu, start: self.since, end, is_estimate }));
+        kept.take(self.bytes() - before);
         self.enter(Some(to), end, cpus);
+    }
+
+    fn bytes(&self) -> usize {
+        self.earlier.capacity() * size_of::<Stay>()
     }
 }
 
@@ -221,7 +243,7 @@ impl Live {
                 if !self.queue.earlier.is_empty() {
                     open.extras.get_or_insert_default().earlier_queues =
                         self.queue.earlier[..].into();
-                    self.queue.earlier.clear();
+                    self.queue.forget_earlier();
                 }
             }
         }
@@ -256,6 +278,14 @@ impl Live {
     #[inline]
     pub(super) fn runs_on(&self, cpu: Option<u32>) -> bool {
         self.doing() == Some(Doing::Running) && self.cpu() == cpu
+    }
+
+    /// The memory that it holds until its present interval ends: a stack, a reason and past queues.
+    pub(super) fn kept_bytes(&self) -> usize {
+        let extras = self.open.as_ref().and_then(|open| open.extras.as_ref());
+        extras.map_or(0, |it| it.stack.bytes())
+            + self.reason.as_deref().map_or(0, reason_bytes)
+            + self.queue.bytes()
     }
 
     /// Adds the past times at which a stay of its present or next wait can begin or end.

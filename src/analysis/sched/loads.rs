@@ -58,6 +58,7 @@ impl Progress {
             self.tally.add(&claim.into_interval(), &timeline.ledger.evidence.cpus);
         }
         if !timeline.is_over {
+            self.tally.check_limits(timeline)?;
             return self.tally.fold(timeline).map(|()| None);
         }
         let tally = std::mem::replace(&mut self.tally, Tally::new(self.window));

@@ -23,6 +23,7 @@
 //! ```
 
 mod backlog;
+mod budget;
 mod claim;
 mod convert;
 mod coverage;

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::budget::Budget;
 use super::interval::{Activity, Cause, Doubt, Interval, Thread};
 use super::live::Moment;
 use super::slice::{Delay, Slice};
@@ -72,15 +73,21 @@ impl Nest {
     }
 
     /// Keeps a wait or a block, if it is the worst of the innermost slice so far.
-    pub(super) fn consider(&mut self, delay: Interval) {
+    pub(super) fn consider(&mut self, delay: Interval, budget: &mut Budget) {
         if self.open.back().is_some_and(|it| delay.start >= it.since.time && it.is_worst(&delay)) {
+            budget.take(delay.bytes());
             self.unexplained = Some(delay);
         }
     }
 
     /// Adds the holders or the waker to the delay that was last kept. `next` is the interval after it.
     #[inline]
-    pub(super) fn explain(&mut self, next: Option<&Interval>, runs: &WorstWaits) {
+    pub(super) fn explain(
+        &mut self,
+        next: Option<&Interval>,
+        runs: &WorstWaits,
+        budget: &mut Budget,
+    ) {
         if self.unexplained.is_none() {
             return;
         }
@@ -89,13 +96,21 @@ impl Nest {
             return;
         };
         let next = next.filter(|next| next.start == interval.end).map(|next| &next.activity);
-        innermost.worst = Some(Arc::new(match (&interval.activity, next) {
+        let delay = match (&interval.activity, next) {
             (Activity::Runnable { .. }, _) => Delay::Wait(runs.explain(interval)),
             (_, Some(Activity::Runnable { cause: Cause::Woken(waker), .. })) => {
                 Delay::Block { interval, waker: Some(waker.clone()) }
             }
             _ => Delay::Block { interval, waker: None },
-        }));
+        };
+        budget.take(delay.bytes());
+        innermost.worst = Some(delay.into());
+    }
+
+    /// About how much memory the delays of its slices take.
+    pub(super) fn delay_bytes(&self) -> usize {
+        let explained = self.open.iter().filter_map(|it| it.worst.as_deref()).map(Delay::bytes);
+        explained.chain(self.unexplained.as_ref().map(Interval::bytes)).sum()
     }
 
     /// Closes the innermost slice.

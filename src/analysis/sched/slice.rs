@@ -72,6 +72,14 @@ impl Delay {
             Self::Wait(Wait { interval, .. }) | Self::Block { interval, .. } => interval,
         }
     }
+
+    /// About how much memory it takes.
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Wait(wait) => wait.interval.bytes() + size_of_val(&*wait.holders),
+            Self::Block { interval, .. } => interval.bytes(),
+        }
+    }
 }
 
 /// The markers that have no other half, from [`Slices::unpaired`](super::Slices::unpaired).

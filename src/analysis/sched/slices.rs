@@ -5,6 +5,7 @@ use std::fmt;
 
 use foldhash::HashMap;
 
+use super::budget::Budget;
 use super::coverage::Coverage;
 use super::interval::{Doubt, Interval};
 use super::marks::Placed;
@@ -23,6 +24,9 @@ use crate::sched::Event;
 const MAX_DEPTH: usize = 512;
 const MAX_OPEN: usize = 8192;
 
+/// The most memory for the worst delays of the open slices, with their stacks and holders.
+const MAX_DELAY_BYTES: usize = 32 << 20;
+
 /// Up to this many threads keep their room for slices while they have none open.
 const MAX_IDLE_NESTS: usize = 256;
 
@@ -35,7 +39,8 @@ const MAX_IDLE_NESTS: usize = 256;
 /// Where a thread may have written markers that were lost, its open slices are given as
 /// [not closed](Slice::is_closed), so that no later `E` closes the wrong one. So are the slices that
 /// are open at the end, the outermost of a thread with more than 512 open, and all open slices when
-/// there are more than 8,192. [`Slices::unpaired`] counts them.
+/// there are more than 8,192 or their worst delays take more than 32 MiB. [`Slices::unpaired`] counts
+/// them.
 ///
 /// Errors are as for [`intervals`].
 ///
@@ -107,6 +112,8 @@ struct Pairing {
     nests: HashMap<u64, Nest>,
     /// It keeps no waits, only the runs that explain them.
     runs: WorstWaits,
+    /// For [`Nest::delay_bytes`], over all nests.
+    delays: Budget,
     out: Output,
 }
 
@@ -120,7 +127,12 @@ struct Output {
 
 impl Pairing {
     fn new() -> Self {
-        Self { nests: HashMap::default(), runs: WorstWaits::new(0), out: Output::default() }
+        Self {
+            nests: HashMap::default(),
+            runs: WorstWaits::new(0),
+            delays: Budget::new(MAX_DELAY_BYTES),
+            out: Output::default(),
+        }
     }
 
     /// The next slice that the intervals with a verdict give.
@@ -137,6 +149,9 @@ impl Pairing {
                 }
                 break;
             }
+            if self.delays.is_exceeded(|| self.nests.values().map(Nest::delay_bytes).sum()) {
+                self.give_up_all(Doubt::MissingEnd);
+            }
         }
         self.out.ready.pop_front()
     }
@@ -151,19 +166,19 @@ impl Pairing {
             return;
         }
         let Some(nest) = self.nests.get_mut(&interval.thread.id) else { return };
-        nest.explain(Some(&interval), &self.runs);
+        nest.explain(Some(&interval), &self.runs, &mut self.delays);
         nest.rename(&interval.thread);
         self.out.skip_to(interval.start, nest, timeline);
         let doubt = interval.doubt.filter(|_| state == ThreadState::Unknown);
         self.out.pass(Stretch { end: interval.end, state, doubt }, nest, timeline);
         if !matches!(state, ThreadState::Running | ThreadState::Unknown) {
-            nest.consider(interval);
+            nest.consider(interval, &mut self.delays);
         }
     }
 
     fn add_mark(&mut self, Placed { thread, at, edge, name, .. }: Placed, timeline: &Timeline) {
         let nest = self.nests.entry(thread.id).or_insert_with(|| Nest::new(thread.clone()));
-        nest.explain(None, &self.runs);
+        nest.explain(None, &self.runs, &mut self.delays);
         nest.rename(&thread);
         self.out.skip_to(at.time, nest, timeline);
         match edge {
@@ -194,7 +209,7 @@ impl Pairing {
         let mut nests: Vec<_> = self.nests.drain().collect();
         nests.sort_unstable_by_key(|&(id, _)| id);
         for (_, nest) in &mut nests {
-            nest.explain(None, &self.runs);
+            nest.explain(None, &self.runs, &mut self.delays);
             self.out.give_up(nest, doubt);
         }
     }

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use super::interval::{Activity, Interval, Thread};
 
 /// Run time and waits for each thread. It holds one row for every thread that it has seen, up to
-/// 1,048,576. Any more share a row named `(other threads)`, whose `tid` is -1.
+/// 1,048,576. Any more share a row named `(other threads)`, whose `tid` is -1. So do the threads of
+/// later recordings, once the threads that were alive at the ends of earlier ones take 48 MiB.
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     rows: Vec<ThreadSummary>,
@@ -16,11 +17,21 @@ pub struct Summary {
     places: Vec<u32>,
     /// The row for the threads that have none of their own.
     others: Option<usize>,
+    /// The memory of the rows that have an `open_at_end`.
+    open_bytes: usize,
+    /// The recording in which that passed its limit.
+    full_since: Option<u32>,
 }
 
 /// The most rows, and the most threads of a stream that can get one.
 const MAX_ROWS: usize = 1 << 20;
 const MAX_IDS: u64 = 1 << 23;
+
+/// Once the rows with an `open_at_end` take this much memory, no later recording gets rows.
+const MAX_OPEN_BYTES: usize = 48 << 20;
+
+/// About how much memory a row takes with its thread, and with the spare room of the table.
+const ROW_BYTES: usize = 256;
 
 /// The id of the row for all the threads past those limits.
 const OTHERS: u64 = u64::MAX;
@@ -59,6 +70,12 @@ impl ThreadSummary {
             incomplete: 0,
             open_at_end: None,
         }
+    }
+
+    /// An empty row for the threads that can have none of their own.
+    pub(super) fn of_others(recording: u32) -> Self {
+        let comm = "(other threads)".into();
+        Self::new(Thread { id: OTHERS, tid: -1, tgid: None, comm, recording }.into())
     }
 
     /// Adds the figures of another thread.
@@ -105,6 +122,7 @@ impl Summary {
                 row.incomplete += 1;
                 if interval.is_lower_bound() {
                     row.open_at_end = Some(interval.clone().into());
+                    self.count_open(interval);
                 }
             }
             Activity::Running { .. } => {
@@ -118,19 +136,25 @@ impl Summary {
         }
     }
 
+    fn count_open(&mut self, interval: &Interval) {
+        self.open_bytes = self.open_bytes.saturating_add(ROW_BYTES + interval.bytes());
+        if self.open_bytes > MAX_OPEN_BYTES {
+            self.full_since.get_or_insert(interval.thread.recording);
+        }
+    }
+
     #[inline(never)]
     fn find_row(&mut self, thread: &Arc<Thread>) -> &mut ThreadSummary {
         let mut row = self.rows.len();
-        if row + 1 < MAX_ROWS && thread.id < MAX_IDS {
+        let is_too_late = self.full_since.is_some_and(|recording| thread.recording > recording);
+        if row + 1 < MAX_ROWS && thread.id < MAX_IDS && !is_too_late {
             self.places.resize(self.places.len().max(thread.id as usize + 1), 0);
             self.places[thread.id as usize] = row as u32 + 1;
             self.rows.push(ThreadSummary::new(thread.clone()));
         } else if let Some(others) = self.others {
             row = others;
         } else {
-            let (comm, recording) = ("(other threads)".into(), thread.recording);
-            let others = Thread { id: OTHERS, tid: -1, tgid: None, comm, recording };
-            self.rows.push(ThreadSummary::new(others.into()));
+            self.rows.push(ThreadSummary::of_others(thread.recording));
             self.others = Some(row);
         }
         &mut self.rows[row]

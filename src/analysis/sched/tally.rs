@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::mem::take;
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -21,6 +22,10 @@ const FOLD_AFTER: usize = 1 << 15;
 /// The most changes that may be left after folding.
 const MAX_CHANGES: usize = 1 << 21;
 
+/// The most threads of a recording, and the most pairs of a thread and a CPU that it ran on.
+const MAX_THREADS: usize = 1 << 20;
+const MAX_RUNNERS: usize = 1 << 21;
+
 pub(super) struct Tally {
     window: Window,
     cpus: Vec<CpuTally>,
@@ -28,6 +33,8 @@ pub(super) struct Tally {
     before_run: HashMap<u64, Before>,
     /// Up to this time, some thread may have been in a queue without being counted.
     doubted_until: u64,
+    /// How many entries the `threads` of all CPUs have.
+    runners: usize,
     new_changes: usize,
     fold_after: usize,
 }
@@ -52,7 +59,15 @@ enum Before {
 impl Tally {
     pub(super) fn new(window: Window) -> Self {
         let (cpus, before_run) = Default::default();
-        Self { window, cpus, before_run, doubted_until: 0, new_changes: 0, fold_after: FOLD_AFTER }
+        Self {
+            window,
+            cpus,
+            before_run,
+            doubted_until: 0,
+            runners: 0,
+            new_changes: 0,
+            fold_after: FOLD_AFTER,
+        }
     }
 
     fn cpu(&mut self, cpu: u32) -> &mut CpuTally {
@@ -115,8 +130,14 @@ impl Tally {
         }
         tally.busy_time += time;
         let new = || Runner { thread: run.thread.clone(), time: 0 };
+        let before = tally.threads.len();
         let runner = tally.threads.entry(run.thread.id).or_insert_with(new);
-        (runner.thread, runner.time) = (run.thread.clone(), runner.time + time);
+        runner.time += time;
+        if !Arc::ptr_eq(&runner.thread, &run.thread) {
+            runner.thread = run.thread.clone();
+        }
+        let added = tally.threads.len() - before;
+        self.runners += added;
     }
 
     fn add_wait(&mut self, wait: &Interval, cpus: &Cpus) {
@@ -142,6 +163,16 @@ impl Tally {
         if placed < wait.duration() {
             self.doubt(wait.start..wait.end);
         }
+    }
+
+    pub(super) fn check_limits(&self, timeline: &Timeline) -> Result<()> {
+        if timeline.past_threads() > MAX_THREADS as u64 {
+            return Err(ErrorKind::limit(MAX_THREADS, "threads in one recording").into());
+        }
+        if self.runners > MAX_RUNNERS {
+            return Err(ErrorKind::limit(MAX_RUNNERS, "pairs of a thread and a CPU").into());
+        }
+        Ok(())
     }
 
     /// Frees the memory of the queues' past, if enough has gathered to pay for the work.

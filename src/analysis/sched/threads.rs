@@ -31,6 +31,8 @@ pub(super) struct Threads {
     hints: Box<[u32; HINTS]>,
     /// How many threads there have been, in all recordings.
     seen: u64,
+    /// How many of them were in earlier recordings.
+    seen_before: u64,
     pub(super) recording: u32,
 }
 
@@ -41,6 +43,7 @@ impl Default for Threads {
             indexes: HashMap::default(),
             hints: Box::new([0; HINTS]),
             seen: 0,
+            seen_before: 0,
             recording: 0,
         }
     }
@@ -49,6 +52,10 @@ impl Default for Threads {
 impl Threads {
     pub(super) fn len(&self) -> usize {
         self.entries.len()
+    }
+
+    pub(super) fn seen_in_recording(&self) -> u64 {
+        self.seen - self.seen_before
     }
 
     pub(super) fn all(&mut self) -> impl Iterator<Item = &mut Live> {
@@ -131,7 +138,7 @@ impl Threads {
     }
 
     pub(super) fn remove_all(&mut self) -> Vec<Live> {
-        self.indexes = HashMap::default();
+        (self.indexes, self.seen_before) = (HashMap::default(), self.seen);
         std::mem::take(&mut self.entries).into_iter().map(|entry| entry.live).collect()
     }
 }

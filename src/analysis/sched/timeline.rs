@@ -12,7 +12,7 @@ use super::marks::{Marking, Marks};
 use super::states::Leaving;
 use super::step::{Loss, Phase, Step, Switch, Task, Wake, What};
 use super::threads::{Key, Threads, key};
-use super::transition::Ledger;
+use super::transition::{Ledger, MAX_KEPT_BYTES};
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 use crate::sched::{Context, Stack, StateKind};
@@ -55,6 +55,11 @@ impl Timeline {
         self.threads.len()
     }
 
+    /// How many threads the recording has had so far.
+    pub(super) fn past_threads(&self) -> u64 {
+        self.threads.seen_in_recording()
+    }
+
     /// Every time so far at which a stay can begin or end, if its wait has yet to be given.
     pub(super) fn ends_of_coming_stays(&mut self) -> Vec<u64> {
         let mut times = vec![self.ledger.now.time];
@@ -78,6 +83,10 @@ impl Timeline {
         self.ledger.evidence.review();
         if self.threads.len() > MAX_LIVE_THREADS {
             return Err(ErrorKind::limit(MAX_LIVE_THREADS, "live threads").into());
+        }
+        if self.ledger.kept.is_exceeded(|| self.threads.all().map(|it| it.kept_bytes()).sum()) {
+            let what = "bytes of stacks and queues for threads that sleep or wait";
+            return Err(ErrorKind::limit(MAX_KEPT_BYTES, what).into());
         }
         if !take(&mut self.has_ended) {
             self.ledger.backlog.settle(&self.ledger.evidence, &mut self.ledger.coverage);

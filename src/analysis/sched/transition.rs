@@ -3,9 +3,10 @@
 use std::mem::take;
 
 use super::backlog::Backlog;
+use super::budget::Budget;
 use super::claim::{Doing, Proof};
 use super::coverage::Coverage;
-use super::interval::Doubt;
+use super::interval::{Doubt, reason_bytes};
 use super::live::{Live, Moment, Open, Pending, Trail, WakeSource};
 use super::proof::Evidence;
 use super::states::Leaving;
@@ -16,6 +17,9 @@ use crate::sched::{BlockedReason, Stack, StateKind};
 /// so proves that they belong together.
 const MAX_WAKE_UP: u64 = 2_000_000;
 
+/// The most memory for the stacks, the reasons and the past queues of the threads that are alive.
+pub(super) const MAX_KEPT_BYTES: usize = 64 << 20;
+
 /// The present moment of a recording, and where the changes to its threads are noted.
 pub(super) struct Ledger {
     /// That of the latest step. Its time never goes back within a recording.
@@ -23,12 +27,14 @@ pub(super) struct Ledger {
     pub(super) evidence: Evidence,
     pub(super) backlog: Backlog,
     pub(super) coverage: Coverage,
+    /// For [`Live::kept_bytes`], over all threads.
+    pub(super) kept: Budget,
 }
 
 impl Ledger {
     pub(super) fn new() -> Self {
         let (now, evidence, coverage) = Default::default();
-        Self { now, evidence, backlog: Backlog::new(), coverage }
+        Self { now, evidence, backlog: Backlog::new(), coverage, kept: Budget::new(MAX_KEPT_BYTES) }
     }
 
     /// The thread leaves `cpu`. An idle task does not wait for its CPU, so nothing begins for it.
@@ -69,6 +75,7 @@ impl Ledger {
         live.may_be_preempted = state == Leaving::PreemptedOrIdle;
         let open = live.open.insert(Open::new(doing, self.now));
         if !stack.is_empty() && !doing.is_waiting() {
+            self.kept.take(stack.bytes());
             open.extras.get_or_insert_default().stack = take(stack);
         }
     }
@@ -124,7 +131,7 @@ impl Ledger {
     /// What it takes to prove a wait that ends as its thread gets `cpu`.
     #[inline(always)]
     fn proof_of_wait(&mut self, live: &mut Live, cpu: Option<u32>) -> Proof {
-        let Evidence { cpus, recorded, .. } = &mut self.evidence;
+        let Self { evidence: Evidence { cpus, recorded, .. }, kept, .. } = self;
         let queue = &mut live.queue;
         match cpu {
             None => {
@@ -135,7 +142,7 @@ impl Ledger {
                 if recorded.migrations && queue.cpu.is_some() {
                     queue.weaken(Trail::Suspect);
                 }
-                queue.move_to(cpu, self.now.time, true, cpus);
+                queue.move_to(cpu, self.now.time, true, cpus, kept);
             }
             Some(_) if queue.went_idle(cpus).is_some() => queue.weaken(Trail::Suspect),
             Some(_) => {}
@@ -353,6 +360,7 @@ impl Ledger {
                 }
             }
         };
+        self.kept.take(reason_bytes(reason));
         *place = Some(reason.clone().into());
     }
 
@@ -365,9 +373,9 @@ impl Ledger {
             Some(Doing::Woken(_) | Doing::Preempted { .. }) => {
                 if !is_expected {
                     live.queue.weaken(Trail::Suspect);
-                    live.queue.move_to(from, now, true, &mut self.evidence.cpus);
+                    live.queue.move_to(from, now, true, &mut self.evidence.cpus, &mut self.kept);
                 }
-                return live.queue.move_to(to, now, false, &mut self.evidence.cpus);
+                return live.queue.move_to(to, now, false, &mut self.evidence.cpus, &mut self.kept);
             }
             Some(Doing::Blocked(_)) if live.slept_on == Some(from) && is_expected => {
                 live.seen_there = Some(now);
@@ -378,7 +386,7 @@ impl Ledger {
         let waking = live.pending.as_ref().map(|it| it.at.time);
         match waking {
             Some(at) if now - at > MAX_WAKE_UP => {
-                live.queue.move_to(to, now, false, &mut self.evidence.cpus)
+                live.queue.move_to(to, now, false, &mut self.evidence.cpus, &mut self.kept)
             }
             _ => live.queue.join(Some(to), waking.unwrap_or(now), &mut self.evidence.cpus),
         }

@@ -5,6 +5,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::io;
+use std::mem::take;
 
 use super::event_columns::{Events, Losses, Switches, Wakeups};
 use super::job::{Job, Sink};
@@ -45,7 +46,10 @@ pub(super) fn write(
                     continue;
                 }
                 bytes += text_size(&event);
+                // The table of slices shows no stack, so their analysis need not hold any.
+                let stack = take(&mut event.stack);
                 slices.offer(|| Ok(event.clone()));
+                event.stack = stack;
                 intervals.offer(|| Ok(event.take()));
             }
             Err(error) => {
