@@ -214,7 +214,6 @@ impl Live {
         self.close_with(now, Proof::AllCpus, Some(doubt), backlog);
     }
 
-    #[inline(always)]
     pub(super) fn close_with(
         &mut self,
         end: u64,
