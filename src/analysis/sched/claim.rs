@@ -1,7 +1,7 @@
 //! An interval in the form in which it awaits its verdict.
 //!
 //! Tens of thousands may be held, and each is written once and read twice. So a claim has only plain
-//! fields, fills no more than a line of the cache, and keeps what few intervals have in a box.
+//! fields, takes 64 bytes, and keeps what few intervals have in a box.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -15,7 +15,8 @@ use crate::sched::Event;
 /// What each CPU did within `window`: one [`Load`] for each recording in `events`.
 ///
 /// A recording that names no CPU, or lies outside the window, gives none. Errors are those of
-/// [`intervals`]. Memory grows with the number of threads, and not with the length of the trace.
+/// [`intervals`]. Memory grows with the number of threads, and not with the length of the trace. A
+/// recording with more than 1,048,576 ends the stream with a [`Limit`](crate::ErrorKind::Limit).
 ///
 /// ```
 /// use tracenom::analysis::sched::{Window, loads};

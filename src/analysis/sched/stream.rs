@@ -28,7 +28,9 @@ const BATCH_STACK_BYTES: usize = 1 << 20;
 ///
 /// Errors from `events` are passed on. The stream ends with an
 /// [`Unsuitable`](crate::ErrorKind::Unsuitable) if the trace tells no time, has only switch-outs,
-/// merges several files, or lists one CPU after another.
+/// merges several files, or lists one CPU after another. It ends with a
+/// [`Limit`](crate::ErrorKind::Limit) if more than 250,000 threads are alive at once, or the stacks of
+/// those that sleep take much more than 64 MiB.
 ///
 /// An I/O error of kind `WouldBlock` is no sign of damage: call `next` again when the source has
 /// more. For a live source, see [`Intervals::hold_back`].
