@@ -1,6 +1,7 @@
 //! The intervals that have ended, held back until the trace has had time to speak against them.
 
 use std::collections::VecDeque;
+use std::mem::{replace, take};
 
 use super::claim::{Claim, Doing, Proof};
 use super::coverage::Coverage;
@@ -31,6 +32,9 @@ pub(super) struct Backlog {
     settled: usize,
     stack_bytes: usize,
     set_aside: Vec<Claim>,
+    /// At the end of a recording, its last claims. They wait here, with their verdicts, while those
+    /// that were set aside are given.
+    rest: VecDeque<Claim>,
     least_held: usize,
     most_held: usize,
     most_set_aside: usize,
@@ -44,6 +48,7 @@ impl Backlog {
             held: VecDeque::new(),
             stack_bytes: 0,
             set_aside: vec![],
+            rest: VecDeque::new(),
             settled: 0,
             least_held: LEAST_HELD,
             most_held: MOST_HELD,
@@ -112,12 +117,26 @@ impl Backlog {
     /// The next interval whose verdict is in.
     #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<Claim> {
-        self.settled = self.settled.checked_sub(1)?;
+        if !self.has_settled() {
+            return None;
+        }
+        self.settled -= 1;
         self.held.pop_front()
     }
 
-    pub(super) fn has_settled(&self) -> bool {
+    /// Whether there is an interval to give.
+    #[inline]
+    pub(super) fn has_settled(&mut self) -> bool {
+        if self.settled == 0 && !self.rest.is_empty() {
+            self.turn_to_the_rest();
+        }
         self.settled > 0
+    }
+
+    #[cold]
+    fn turn_to_the_rest(&mut self) {
+        self.held = take(&mut self.rest);
+        self.settled = self.held.len();
     }
 
     /// Passes a verdict on the first intervals, as far as it is not too early.
@@ -175,12 +194,11 @@ impl Backlog {
 
     /// Passes a verdict on every interval, since their recording has ended.
     pub(super) fn settle_all(&mut self, evidence: &Evidence, coverage: &mut Coverage) {
-        self.held.reserve_exact(self.set_aside.len());
-        while let Some(claim) = self.set_aside.pop() {
-            self.held.insert(self.settled, claim);
-        }
-        for claim in self.held.range_mut(self.settled..) {
+        for claim in self.held.range_mut(self.settled..).chain(&mut self.set_aside) {
             record(claim, evidence.judge(claim), coverage);
+        }
+        if !self.set_aside.is_empty() {
+            self.rest = replace(&mut self.held, take(&mut self.set_aside).into());
         }
         (self.settled, self.stack_bytes) = (self.held.len(), 0);
     }
