@@ -9,6 +9,8 @@ use std::io::{BufRead, BufReader, Cursor, Read, Write};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use generate::clog::Storage;
+use generate::mpi::Job;
 use generate::sched::{self, DIALECTS, Dialect, Machine};
 use generate::{clog, recording, slog};
 use tracenom::analysis::mpi::{Blame, MpiTrace, Profile};
@@ -71,6 +73,11 @@ pub fn samples() -> Vec<Sample> {
         let ways = if matches!(dialect, Dialect::Tracefs | Dialect::PerfStacks) { ALL } else { 2 };
         sample(&format!("{dialect:?}"), ways, move |bytes| sched::text(1, dialect, bytes))
     };
+    let stored = |storage| {
+        sample(&format!("Clog2{storage:?}"), 1, move |bytes| {
+            clog::clog2_stored(storage, Job::new(1), bytes, block(bytes))
+        })
+    };
     let mut samples = Vec::from(DIALECTS.map(dialect));
     samples.extend([
         sample("OtherEvents", 2, |bytes| {
@@ -101,6 +108,8 @@ pub fn samples() -> Vec<Sample> {
         sample("Profile", ALL, |bytes| slog::profile(1, bytes)),
         sample("Clog1", ALL, move |bytes| clog::clog1(1, bytes, block(bytes))),
         sample("Clog2", ALL, move |bytes| clog::clog2(1, bytes, block(bytes))),
+        stored(Storage::LittleEndian),
+        stored(Storage::PerRank),
         sample("Slog1", ALL, move |bytes| slog::slog1(1, bytes, 5000.max(block(bytes)))),
         sample("Slog2", ALL, move |bytes| slog::slog2(1, bytes, block(bytes))),
     ]);

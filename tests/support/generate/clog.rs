@@ -3,21 +3,46 @@
 use super::mpi::{Job, SOLVE, STATES, Step};
 use super::{put, put_text};
 
+/// The ways in which the same CLOG-2 records can be stored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Storage {
+    /// Big-endian, as MPE's merge writes them.
+    Merged,
+    /// Merged, but in the other byte order.
+    LittleEndian,
+    /// Little-endian, with times and ids that are still to be corrected, as a rank writes them.
+    PerRank,
+}
+
 /// Lays records into blocks.
 pub struct Blocks {
     pub file: Vec<u8>,
     block: Vec<u8>,
     used: usize,
     is_clog1: bool,
+    storage: Storage,
 }
 
 impl Blocks {
     pub fn clog1(block_size: usize) -> Self {
-        Self { file: vec![], block: vec![0; block_size], used: 0, is_clog1: true }
+        let block = vec![0; block_size];
+        Self { file: vec![], block, used: 0, is_clog1: true, storage: Storage::Merged }
     }
 
     pub fn clog2(block_size: usize) -> Self {
         Self { file: vec![0; 1024], is_clog1: false, ..Self::clog1(block_size) }
+    }
+
+    /// Turns the big-endian bytes of a number to the file's order.
+    fn ordered<const N: usize>(&self, mut bytes: [u8; N]) -> [u8; N] {
+        if self.storage != Storage::Merged {
+            bytes.reverse();
+        }
+        bytes
+    }
+
+    fn words(&self, numbers: &[i32]) -> Vec<u8> {
+        numbers.iter().flat_map(|it| self.ordered(it.to_be_bytes())).collect()
     }
 
     pub fn record(&mut self, time: f64, rank: i32, code: i32, body: &[u8]) {
@@ -29,17 +54,11 @@ impl Blocks {
 
     /// A record whose body is these numbers.
     pub fn numbers(&mut self, time: f64, rank: i32, code: i32, body: &[i32]) {
-        self.record(
-            time,
-            rank,
-            code,
-            &body.iter().flat_map(|it| it.to_be_bytes()).collect::<Vec<_>>(),
-        );
+        self.record(time, rank, code, &self.words(body));
     }
 
     pub fn statedef(&mut self, time: f64, etypes: [i32; 2], name: &str, format: &str) {
-        let mut body = vec![];
-        put!(body; etypes[0] / 2, etypes[0], etypes[1], 0_i32);
+        let mut body = self.words(&[etypes[0] / 2, etypes[0], etypes[1], 0]);
         put_text(&mut body, "red", 24);
         put_text(&mut body, name, if self.is_clog1 { 16 } else { 32 });
         put_text(&mut body, format, if self.is_clog1 { 0 } else { 40 });
@@ -49,8 +68,7 @@ impl Blocks {
     fn append(&mut self, time: f64, rank: i32, code: i32, body: &[u8]) {
         let words = 3 + body.len() as i32 / 8;
         let head = if self.is_clog1 { [code, words, rank, 0] } else { [0, rank, 0, code] };
-        let bytes =
-            time.to_be_bytes().into_iter().chain(head.into_iter().flat_map(i32::to_be_bytes));
+        let bytes = self.ordered(time.to_be_bytes()).into_iter().chain(self.words(&head));
         for byte in bytes.chain(body.iter().copied()) {
             self.block[self.used] = byte;
             self.used += 1;
@@ -66,17 +84,20 @@ impl Blocks {
     pub fn finish(mut self) -> Vec<u8> {
         self.close(1e8, if self.is_clog1 { -2 } else { 0 });
         if !self.is_clog1 {
+            let word = |is_true| if is_true { "TRUE" } else { "FALSE" };
             let preamble = format!(
-                "CLOG-02.44 is_big_endian= TRUE is_finalzed= TRUE block_size= {} num_buffered_blocks= 128 \
+                "CLOG-02.44 is_big_endian= {} is_finalzed= {} block_size= {} num_buffered_blocks= 128 \
                  max_comm_world_size= 16 max_thread_count= 1 known_eventID_start= 0 user_eventID_start= 600 \
                  known_solo_eventID_start= -10 user_solo_eventID_start= 5000 known_stateID_count= 300 \
                  user_stateID_count= 1 known_solo_eventID_count= 2 user_solo_eventID_count= 1 \
                  commtable_fptr= 0 1073741824 {}",
+                word(self.storage == Storage::Merged),
+                word(self.storage != Storage::PerRank),
                 self.block.len(),
                 self.file.len()
             );
             self.file[..preamble.len()].copy_from_slice(preamble.replace(' ', "\0").as_bytes());
-            put!(self.file; 1_i32, 0_u128, 0_u128, 0_i32, 1_i32);
+            self.file.extend(self.words(&[1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1]));
         }
         self.file
     }
@@ -117,14 +138,25 @@ pub fn clog2(seed: u64, bytes: usize, block_size: usize) -> Vec<u8> {
     clog2_of(Job::new(seed), bytes, block_size)
 }
 
-pub fn clog2_of(mut job: Job, bytes: usize, block_size: usize) -> Vec<u8> {
-    let mut blocks = Blocks::clog2(block_size);
+pub fn clog2_of(job: Job, bytes: usize, block_size: usize) -> Vec<u8> {
+    clog2_stored(Storage::Merged, job, bytes, block_size)
+}
+
+/// The clock correction that starts a per-rank file.
+pub const SHIFT: f64 = 0.25;
+
+/// A per-rank file has the records of every rank here, so that all three have the same mix.
+pub fn clog2_stored(storage: Storage, mut job: Job, bytes: usize, block_size: usize) -> Vec<u8> {
+    let mut blocks = Blocks { storage, ..Blocks::clog2(block_size) };
+    if storage == Storage::PerRank {
+        blocks.record(0.0, 0, 11, &blocks.ordered(SHIFT.to_be_bytes()));
+    }
     let start = |state: usize| [160_i32, 154, 4, 10, 210, 600][state];
     while blocks.file.len() + blocks.used < bytes {
         match job.step() {
             (time, rank, Step::Start(SOLVE)) => {
-                let mut body = vec![];
-                put!(body; start(SOLVE), 0_i32, job.rng.i32(0..1000), job.rng.f64(), 5_i16);
+                let mut body = blocks.words(&[start(SOLVE), 0]);
+                put!(body; job.rng.i32(0..1000), job.rng.f64(), 5_i16);
                 put_text(&mut body, "inner", 18);
                 blocks.record(time, rank, 6, &body);
             }
