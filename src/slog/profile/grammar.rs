@@ -85,7 +85,15 @@ impl Cells for Tabbed {
 
 /// The first `len` bytes, trimmed as Java does: of everything up to U+0020.
 #[inline(always)]
-fn text(mut from: &[u8], mut len: usize) -> Span<'_> {
+fn text(from: &[u8], len: usize) -> Span<'_> {
+    match from[..len] {
+        [b'!'..=u8::MAX] | [b'!'..=u8::MAX, .., b'!'..=u8::MAX] => Span { from, len },
+        _ => trimmed(from, len),
+    }
+}
+
+#[cold]
+fn trimmed(mut from: &[u8], mut len: usize) -> Span<'_> {
     while len > 0 && from[len - 1] <= b' ' {
         len -= 1;
     }
@@ -140,8 +148,12 @@ fn entry<'a>(cells: &mut impl Cells, is_new: bool, input: &'a [u8]) -> Parsed<'a
         (input, has_list) = number(cells, FLAG, input, |it| (it <= 1).then_some(it == 1))?;
         if has_list {
             let (rest, count) = number(cells, COUNT, input, Some)?;
-            let label = |input| cells.next(ARGUMENT, input).map(|(rest, it)| (rest, it.name()));
-            let (rest, labels) = repeat(rest, count as usize, label)?;
+            let (rest, labels) = repeat(
+                rest,
+                count as usize,
+                #[inline(always)]
+                |input| cells.next(ARGUMENT, input).map(|(rest, it)| (rest, it.name())),
+            )?;
             (input, arg_labels) = (rest, Some(labels));
         }
     }
@@ -159,27 +171,32 @@ pub(in crate::slog) fn stored<'a>(width: usize) -> impl Rule<'a, ProfileEntry> {
 }
 
 /// A line of text, through its line feed.
-#[inline(always)]
 pub(super) fn line(input: &[u8]) -> Parsed<'_, ProfileEntry> {
+    padded_line(input).map_or_else(|| by_tabs(padded_width(input), input), Ok)
+}
+
+/// The width of the cells, if the line starts as the C writer's do.
+#[inline(always)]
+fn padded_width(input: &[u8]) -> Option<usize> {
     let padded_to = |width: usize| {
         input.get(width - 1) == Some(&b'\t')
             && input[width - 2] == b' '
             && Word::first(input).is(0) != 0
     };
-    let width = [NEW_CELL, OLD_CELL].into_iter().find(|&width| padded_to(width));
+    [NEW_CELL, OLD_CELL].into_iter().find(|&width| padded_to(width))
+}
+
+/// The text after a sound line of the C writer's, and its entry.
+#[inline(always)]
+pub(super) fn padded_line(input: &[u8]) -> Option<(&[u8], ProfileEntry)> {
+    let width = padded_width(input)?;
     let end = memchr::memchr(b'\n', input).map_or(input.len(), |feed| feed + 1);
     let (line, rest) = input.split_at(end);
-    if width == Some(NEW_CELL)
-        && let Ok((_, entry)) = entry(&mut Padded(NEW_CELL), true, line)
-    {
-        return Ok((rest, entry));
-    }
-    if width == Some(OLD_CELL)
-        && let Ok((_, entry)) = entry(&mut Padded(OLD_CELL), false, line)
-    {
-        return Ok((rest, entry));
-    }
-    by_tabs(width, input)
+    let (_, entry) = match width {
+        NEW_CELL => entry(&mut Padded(NEW_CELL), true, line).ok()?,
+        _ => entry(&mut Padded(OLD_CELL), false, line).ok()?,
+    };
+    Some((rest, entry))
 }
 
 #[inline(never)]

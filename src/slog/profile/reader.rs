@@ -97,7 +97,16 @@ fn first_entry(
     next_entry(lines)
 }
 
+/// A padded line that is in the buffer takes a short way, on which its entry is copied less often.
 fn next_entry(lines: &mut Lines<dyn Read + '_>) -> Option<Result<ProfileEntry>> {
+    let Some((rest, entry)) = grammar::padded_line(lines.text()) else { return find_entry(lines) };
+    lines.advance(1, rest.len());
+    lines.end_banner();
+    Some(Ok(entry))
+}
+
+#[inline(never)]
+fn find_entry(lines: &mut Lines<dyn Read + '_>) -> Option<Result<ProfileEntry>> {
     loop {
         if let Err(error) = lines.require_line(NO_ENTRIES) {
             return error.map(Err);
