@@ -35,6 +35,8 @@ pub const RECEIVE: i32 = -102;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
+// With `etype` first in every kind of event, a record takes fewer steps to put together.
+#[repr(C)]
 pub struct Cargo {
     /// The event number.
     pub etype: i32,
@@ -59,6 +61,7 @@ impl Cargo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
+#[repr(C)]
 pub struct Msg {
     /// [`SEND`] or [`RECEIVE`].
     pub etype: i32,

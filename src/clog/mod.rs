@@ -6,6 +6,7 @@ mod describe;
 mod grammar;
 mod local;
 mod preamble;
+mod quick;
 mod ranks;
 mod raw;
 mod reader;

@@ -5,9 +5,10 @@
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 
 use super::blocks::Blocks;
-use super::grammar::{self, Head, Layout, Slot, WORD_BYTES};
+use super::grammar::{self, EVENTS, Head, Layout, Slot, WORD_BYTES};
 use super::local::Corrections;
 use super::preamble::{Communicator, Preamble};
+use super::quick::{self, LONGEST_EVENT, specialized};
 use super::ranks::{Ranks, WorldRank};
 use super::record::{Record, RecordKind, RecordType};
 use crate::error::{Error, ErrorKind, Result};
@@ -17,33 +18,8 @@ use crate::parse::binary::{sized, take};
 
 const NEVER_FINISHED: &str = "the log was never finished: the job ended before MPE closed it";
 
-/// The size of a record with cargo.
-const LONGEST_EVENT: usize = 64;
-
 /// No record is longer: a head takes at most 32 bytes, and the size of a body fits in one byte.
 const LONGEST_RECORD: u64 = 32 + u8::MAX as u64;
-
-/// Runs `$then` with the event at the start of `$window` and its length, if a sound one is there.
-/// Each layout gets a parser of its own, in which the sizes are constants.
-macro_rules! with_event {
-    ($walker:ident, $window:ident, $order:ty, |$record:ident, $length:ident| $then:block) => {
-        with_event!($walker, $window, $order, [Clog2, Clog1, EarlyClog2], $record, $length, $then)
-    };
-    ($walker:ident, $window:ident, $order:ty, [$($layout:ident),*], $record:ident, $length:ident, $then:block) => {
-        match $walker.blocks.layout {
-            $(Layout::$layout => {
-                if let Ok((body, head)) = grammar::head::<$order>(Layout::$layout, $window)
-                    && head.time.is_finite()
-                    && let Ok((rest, kind)) = grammar::event_body::<$order>(Layout::$layout, &head, body)
-                {
-                    let $record = record($walker.input.offset(), &head, kind);
-                    let $length = LONGEST_EVENT - rest.len();
-                    $then
-                }
-            })*
-        }
-    };
-}
 
 /// The state of a [`ClogReader`](crate::ClogReader). The source comes last and may be unsized, so
 /// that the walk is compiled once, for `dyn Seekable`.
@@ -52,8 +28,7 @@ pub(crate) struct Walker<S: ?Sized> {
     pub(super) blocks: Blocks,
     /// Where records may lie up to. It is 0 between blocks and at the end.
     block_end: u64,
-    /// How far the quick path in `next` may read. It is at 0 while records need the slow path: to
-    /// be skipped, byte-swapped or corrected.
+    /// How far the quick path in `next` may read. It is at 0 while records are to be skipped.
     fence: Fence,
     /// The item that `find` leaves for `next` to return.
     found: Option<Result<Record>>,
@@ -135,7 +110,7 @@ impl Walker<dyn Seekable + '_> {
 
     /// Skips every record that is not of one of these types.
     pub(crate) fn keep_only(&mut self, types: &[RecordType]) {
-        self.unwanted = types.iter().fold(u16::MAX, |mask, &it| mask & !(1 << it as u16));
+        self.unwanted = !mask(types);
     }
 
     /// Keeps the records before `time` as well as those of the wanted types.
@@ -161,44 +136,54 @@ impl Walker<dyn Seekable + '_> {
     }
 
     /// The next record. An event that lies whole in the buffer is parsed inline, in the caller's
-    /// loop, and anything else goes through `find_event`.
+    /// loop, and anything else goes through `find`.
     #[inline(always)]
     pub(crate) fn next(&mut self) -> Option<Result<Record>> {
         if let Some(window) = self.input.chunk::<LONGEST_EVENT>(self.fence) {
-            with_event!(self, window, BigEndian, |record, length| {
+            let (offset, corrections) = (self.input.offset(), self.corrections.as_ref());
+            let event = specialized!(self.blocks, |O, layout| {
+                quick::event::<O, _>(layout, corrections, offset, window, |it, length| (it, length))
+            });
+            if let Some((record, length)) = event {
                 self.input.consume(length);
                 return Some(Ok(record));
-            });
+            }
         }
-        match self.blocks.is_big_endian {
-            true => self.find_event::<BigEndian>(),
-            false => self.find_event::<LittleEndian>(),
-        }
+        self.next_slowly()
+    }
+
+    /// The next record, with no parser inlined in the caller.
+    #[inline(always)]
+    pub(crate) fn next_slowly(&mut self) -> Option<Result<Record>> {
+        self.find();
         self.found.take()
     }
 
-    /// Finds the next item, and quickly if it is an event that only needs its bytes swapped or its
-    /// time and ids corrected.
-    #[inline(never)]
-    fn find_event<O: ByteOrder>(&mut self) {
-        if self.unwanted == 0
-            && (self.corrections.is_some() || !self.blocks.is_big_endian)
-            && let Some(window) =
-                self.input.held_before(self.block_end).first_chunk::<LONGEST_EVENT>()
-        {
-            with_event!(self, window, O, |record, length| {
-                let mut record = record;
-                if let Some(corrections) = &self.corrections {
-                    corrections.apply(&mut record);
-                }
-                if record.time.is_finite() {
-                    self.input.consume(length);
-                    self.found = Some(Ok(record));
-                    return;
-                }
-            });
-        }
-        self.find();
+    /// Gives `each` the events that come next in the buffer, for as long as it returns true. What is
+    /// left, which may be anything, is for `next_slowly`. The two together are quicker than `next`.
+    #[cfg(feature = "analysis")]
+    #[inline(always)]
+    pub(crate) fn each_event(&mut self, mut each: impl FnMut(&Self, &Record) -> bool) {
+        let bytes = self.input.held_before(if self.unwanted == 0 { self.block_end } else { 0 });
+        let (mut rest, corrections) = (bytes, self.corrections.as_ref());
+        let end = self.input.offset() + bytes.len() as u64;
+        specialized!(self.blocks, |O, layout| {
+            while let Some(window) = rest.first_chunk()
+                && let Some(true) = quick::event::<O, _>(
+                    layout,
+                    corrections,
+                    end - rest.len() as u64,
+                    window,
+                    #[inline(always)]
+                    |record, length| {
+                        rest = &rest[length..];
+                        // An event owns no memory, and a drop would keep it out of the registers.
+                        each(self, &std::mem::ManuallyDrop::new(record))
+                    },
+                )
+            {}
+        });
+        self.input.consume(bytes.len() - rest.len());
     }
 
     /// The slow path, for any record, block end or error. It leaves the item in `found`, because a
@@ -213,23 +198,17 @@ impl Walker<dyn Seekable + '_> {
             };
             self.found = step.transpose();
         }
-        let is_plain =
-            self.unwanted == 0 && self.blocks.is_big_endian && self.corrections.is_none();
-        self.fence = self.input.fence(if is_plain { self.block_end } else { 0 });
+        self.fence = self.input.fence(if self.unwanted == 0 { self.block_end } else { 0 });
     }
 
-    fn skips(&self, record_type: RecordType, time: f64) -> bool {
-        let is_early = time < self.keeps_before;
-        self.unwanted & 1 << record_type as u16 != 0 && !is_early
+    fn is_early(&self, time: f64) -> bool {
+        time < self.keeps_before
     }
 
     /// Steps over the unwanted records in the buffer, but for those that later ones depend on.
-    fn skip_unwanted<O: ByteOrder>(&mut self) {
-        match self.blocks.layout {
-            _ if self.unwanted == 0 => {}
-            Layout::Clog1 => self.skip_in::<O>(Layout::Clog1),
-            Layout::EarlyClog2 => self.skip_in::<O>(Layout::EarlyClog2),
-            Layout::Clog2 => self.skip_in::<O>(Layout::Clog2),
+    fn skip_unwanted(&mut self) {
+        if self.unwanted != 0 {
+            specialized!(self.blocks, |O, layout| self.skip_in::<O>(layout));
         }
     }
 
@@ -238,10 +217,17 @@ impl Walker<dyn Seekable + '_> {
     fn skip_in<O: ByteOrder>(&mut self, layout: Layout) {
         let bytes = self.input.held_before(self.block_end);
         let (shift, mut rest) = (self.corrections.as_ref().map_or(0.0, Corrections::shift), bytes);
+        let skipped = self.unwanted & !mask(&[RecordType::Comm, RecordType::TimeShift]);
+        let skips_events = mask(&EVENTS) & !skipped == 0;
         while let Ok((body, head)) = grammar::head::<O>(layout, rest)
-            && let Slot::Body(record_type, size) = layout.slot(&head)
-            && self.skips(record_type, head.time + shift)
-            && !matches!(record_type, RecordType::Comm | RecordType::TimeShift)
+            && let Some(size) = match layout.event_size(&head) {
+                Some(size) if skips_events => Some(size),
+                _ => match layout.slot(&head) {
+                    Slot::Body(it, size) if skipped & mask(&[it]) != 0 => Some(size),
+                    _ => None,
+                },
+            }
+            && !self.is_early(head.time + shift)
             && let Some(after) = body.get(size.into()..)
         {
             rest = after;
@@ -251,7 +237,7 @@ impl Walker<dyn Seekable + '_> {
 
     /// Reads one record or marker.
     fn step<O: ByteOrder>(&mut self) -> Result<Option<Record>> {
-        self.skip_unwanted::<O>();
+        self.skip_unwanted();
         // With the whole record at hand, a source that would block cannot stop the parse halfway.
         let room = self.block_end.saturating_sub(self.input.offset());
         self.input.wait_for(room.min(LONGEST_RECORD) as usize)?;
@@ -276,7 +262,7 @@ impl Walker<dyn Seekable + '_> {
         if let Some(time) = [head.time, shift].into_iter().find(|time| !time.is_finite()) {
             return Err(self.input.error_at(offset, ErrorKind::bad_time(time)));
         }
-        let mut record = record(offset, &head, kind);
+        let mut record = head.record(offset, kind);
         if let Some(corrections) = &mut self.corrections {
             corrections.learn(&mut record.kind);
             corrections.apply(&mut record);
@@ -287,7 +273,8 @@ impl Walker<dyn Seekable + '_> {
         if let RecordKind::Comm(comm) = &record.kind {
             self.ranks.learn(&record, comm).map_err(|kind| self.input.error_at(offset, kind))?;
         }
-        Ok((!self.skips(record_type, record.time)).then_some(record))
+        let is_wanted = self.unwanted & mask(&[record_type]) == 0 || self.is_early(record.time);
+        Ok(is_wanted.then_some(record))
     }
 
     /// Parses within the block. A failure ends the block, or the stream if the input has ended.
@@ -301,7 +288,7 @@ impl Walker<dyn Seekable + '_> {
     /// CLOG-1's lengths show where the next record is. In CLOG-2 only the next block is safe.
     fn skip_unknown(&mut self, offset: u64, head: &Head) -> Error {
         /// The lengths of CLOG-1's records, but for the markers, after which nothing may be read.
-        const LENGTHS: std::ops::RangeInclusive<i32> = 4..=10;
+        const LENGTHS: std::ops::RangeInclusive<i64> = 4..=10;
         let Head { code, words, .. } = *head;
         if self.blocks.layout != Layout::Clog1 {
             return self.leave_block(offset, ErrorKind::syntax("a known record type", code));
@@ -364,8 +351,8 @@ impl Walker<dyn Seekable + '_> {
     }
 }
 
-#[inline(always)]
-fn record(offset: u64, head: &Head, kind: RecordKind) -> Record {
-    let Head { time, icomm, rank, thread, .. } = *head;
-    Record { offset, time, icomm, rank, thread, kind }
+/// A bit for each of `types`.
+#[inline]
+fn mask(types: &[RecordType]) -> u16 {
+    types.iter().fold(0, |mask, &it| mask | 1 << it as u16)
 }

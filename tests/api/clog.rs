@@ -5,7 +5,8 @@ use std::io::Cursor;
 use tracenom::clog::{Record, RecordKind, RecordType};
 use tracenom::{ClogReader, Format};
 
-use crate::generate::clog::{Blocks, clog1, clog2};
+use crate::generate::clog::{Blocks, SHIFT, Storage, clog1, clog2, clog2_stored};
+use crate::generate::mpi::Job;
 use crate::harness::{assert_one_error, data, path, read_bytes, shown};
 
 fn records(bytes: &[u8]) -> Vec<Record> {
@@ -37,6 +38,22 @@ fn a_per_rank_file_gives_the_messages_of_the_merged_one() {
     };
     assert_eq!(messages("clog/local-rank1.clog2"), messages("clog/local-merged.clog2"));
     assert_eq!(messages("clog/local-rank1.clog2").len(), 80);
+}
+
+#[test]
+fn a_job_reads_the_same_in_either_byte_order_and_before_the_merge() {
+    let read = |storage, shift: f64| {
+        let all = records(&clog2_stored(storage, Job::new(1), 50_000, 4096)).into_iter();
+        let events = all.filter(|it| !matches!(it.kind, RecordKind::TimeShift { .. }));
+        // The files differ in their block ends, so the job stops at slightly different steps.
+        events
+            .map(|it| (it.time + shift, it.icomm, it.rank, it.kind))
+            .take(1000)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(read(Storage::Merged, 0.0).len(), 1000);
+    assert_eq!(read(Storage::LittleEndian, 0.0), read(Storage::Merged, 0.0));
+    assert_eq!(read(Storage::PerRank, 0.0), read(Storage::Merged, SHIFT));
 }
 
 #[test]

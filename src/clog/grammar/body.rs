@@ -4,7 +4,7 @@ use byteorder::ByteOrder;
 use nom::Parser;
 use nom::combinator::cond;
 
-use super::head::{Head, Layout, RAW};
+use super::head::{BARE, CARGO, Head, Layout, MSG, RAW};
 use super::raw::raw;
 use crate::clog::body::{Cargo, Coll, Comm, ConstDef, EventDef, Msg, SrcLoc, StateDef, Uuid};
 use crate::clog::record::{RecordKind, RecordType};
@@ -13,34 +13,34 @@ use crate::parse::{Parsed, Rule, expected};
 
 /// The body of an event or a message, which are nearly all of a file. Any other type is a mismatch.
 ///
-/// It goes by the type's code, so that the caller needs no table to find the next record.
+/// It goes by the type's code, so that the caller needs no table to find the next record. Each type
+/// has its own call of `then`, which is given the rest of the input. Once that is inlined, it need
+/// not look at the type again.
 #[inline(always)]
-pub(in crate::clog) fn event_body<'a, O: ByteOrder>(
+pub(in crate::clog) fn event_body<'a, O: ByteOrder, T>(
     layout: Layout,
     head: &Head,
     input: &'a [u8],
-) -> Parsed<'a, RecordKind> {
-    const BARE: i32 = 5;
-    const CARGO: i32 = 6;
-    const MSG: i32 = 7;
+    then: impl FnOnce(&'a [u8], RecordKind) -> T,
+) -> Parsed<'a, T> {
     let int = number::<O, i32>;
     match (layout, head.code) {
         (Layout::Clog1, code) if (code, head.words) == RAW => {
             let (input, raw) = raw(input)?;
-            Ok((input, RecordKind::Raw(raw)))
+            Ok((input, then(input, RecordKind::Raw(raw))))
         }
         (Layout::EarlyClog2 | Layout::Clog2, BARE) => {
             let (input, etype) = sized(8, int()).run(input)?;
-            Ok((input, RecordKind::Bare { etype }))
+            Ok((input, then(input, RecordKind::Bare { etype })))
         }
         (Layout::EarlyClog2 | Layout::Clog2, CARGO) => {
             let (input, (etype, _, cargo)) = sized(40, (int(), int(), take(32))).run(input)?;
             let bytes = cargo.try_into().unwrap_or_default();
-            Ok((input, RecordKind::Cargo(Cargo { etype, bytes })))
+            Ok((input, then(input, RecordKind::Cargo(Cargo { etype, bytes }))))
         }
         (Layout::EarlyClog2 | Layout::Clog2, MSG) => {
             let (input, msg) = msg::<O>(layout, input)?;
-            Ok((input, RecordKind::Msg(msg)))
+            Ok((input, then(input, RecordKind::Msg(msg))))
         }
         _ => expected("an event", input),
     }
@@ -61,7 +61,7 @@ pub(in crate::clog) fn body<'a, O: ByteOrder>(
     let format = || c_string(if is_clog1 { 0 } else { 40 });
     match record_type {
         RecordType::Raw | RecordType::Bare | RecordType::Cargo => {
-            event_body::<O>(layout, head, input)
+            event_body::<O, _>(layout, head, input, |_, kind| kind)
         }
         RecordType::Msg => msg::<O>(layout, input).map(|(rest, msg)| (rest, RecordKind::Msg(msg))),
         RecordType::Coll => {

@@ -6,5 +6,5 @@ mod preamble;
 mod raw;
 
 pub(super) use self::body::{body, event_body};
-pub(super) use self::head::{Head, Layout, Slot, WORD_BYTES, head};
+pub(super) use self::head::{EVENTS, Head, Layout, Slot, WORD_BYTES, head};
 pub(super) use self::preamble::{PREAMBLE_BYTES, communicators, preamble, version};
