@@ -1,5 +1,7 @@
 //! The part of a SLOG-2 reader that does not depend on the type of its source, and is compiled once.
 
+use std::mem::ManuallyDrop;
+
 use super::drawable::{Drawable, Shadow};
 use super::grammar::{self, Pointer, Pointers};
 use super::tables::{Category, Header, LineMap};
@@ -83,6 +85,17 @@ impl Contents {
     ) -> Option<Result<Drawable>> {
         self.turn_to(false, input);
         self.drawables.next_drawable(input)
+    }
+
+    /// The drawable after the one that `next_drawable` has given, if it is a common one of the same
+    /// node. Such a drawable owns no memory.
+    #[cfg(feature = "analysis")]
+    #[inline(always)]
+    pub(crate) fn quick_drawable(
+        &mut self,
+        input: &mut Input<dyn Seekable + '_>,
+    ) -> Option<ManuallyDrop<Drawable>> {
+        self.drawables.quick_drawable(input).map(ManuallyDrop::new)
     }
 
     pub(super) fn next_shadow(

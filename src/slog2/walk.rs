@@ -97,16 +97,25 @@ impl Walk {
         &mut self,
         input: &mut Input<dyn Seekable + '_>,
     ) -> Option<Result<Drawable>> {
-        if self.drawables_left > 0
-            && let Some(window) = input.chunk::<QUICK_BYTES>(self.fence)
-            && let Ok((rest, drawable)) = grammar::drawable(Quick, window)
-        {
-            self.drawables_left -= 1;
-            input.consume(QUICK_BYTES - rest.len());
+        if let Some(drawable) = self.quick_drawable(input) {
             return Some(Ok(drawable));
         }
         self.find_drawable(input);
         self.found.take()
+    }
+
+    /// The next drawable, if it is a common one that lies whole in the buffer and in the same list.
+    #[inline(always)]
+    pub(super) fn quick_drawable(
+        &mut self,
+        input: &mut Input<dyn Seekable + '_>,
+    ) -> Option<Drawable> {
+        let left = self.drawables_left.checked_sub(1)?;
+        let window = input.chunk::<QUICK_BYTES>(self.fence)?;
+        let (rest, drawable) = grammar::drawable(Quick, window).ok()?;
+        self.drawables_left = left;
+        input.consume(QUICK_BYTES - rest.len());
+        Some(drawable)
     }
 
     #[inline(never)]

@@ -1,21 +1,19 @@
 //! Pairing the events of a CLOG file into states and messages.
 
-use std::collections::VecDeque;
-
-use foldhash::HashMap;
-
 use super::coverage::Extent;
 use super::earliest::Earliest;
+use super::hinted::Hinted;
 use super::item::{Bookkeeping, Item, Lane, Solo, Unmatched, UnmatchedKind};
 use super::lanes::Lanes;
 use super::legend::{KindId, Legend};
 use super::limits::MAX_OPEN;
-use super::messages::{Channel, Half, Mailboxes};
+use super::messages::{Address, Channel, Half, Mailboxes};
 use super::open::{OpenStates, Opened, Pair};
+use super::ready::Ready;
 use super::roles::{Role, Roles};
 use crate::analysis::table;
 use crate::clog::walker::Walker;
-use crate::clog::{RECEIVE, Record, RecordKind, RecordType, SEND, WorldRank};
+use crate::clog::{Msg, RECEIVE, RecRaw, Record, RecordKind, RecordType, SEND, WorldRank};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Seekable;
 use crate::name::Name;
@@ -35,15 +33,65 @@ pub(super) type Records<'a> = Walker<dyn Seekable + 'a>;
 #[derive(Clone, Copy)]
 enum Action {
     Open(Pair, KindId),
-    /// The last is the communicator, if the log names it.
-    Close(Pair, KindId, Lane, Option<i32>),
+    Close(Pair, KindId),
     Solo(KindId, Lane),
+}
+
+/// Who logged a record, and when.
+struct Place<'r, 'a> {
+    /// The log, which knows what process has each rank.
+    records: &'r Records<'a>,
+    icomm: i32,
+    rank: i32,
+    thread: i32,
+    time: f64,
+}
+
+impl Place<'_, '_> {
+    /// A rank that no `comm` record explains is kept apart, as if its communicator were a world.
+    #[inline]
+    fn lane(&self) -> Lane {
+        let Self { records, icomm, rank, thread, .. } = *self;
+        let process = records.world_rank(icomm, rank);
+        Lane { process: process.unwrap_or(WorldRank { world: icomm, rank }), thread }
+    }
+
+    /// The key of the [`Action`] for an event number that is logged here.
+    #[inline]
+    fn key(&self, etype: i32) -> u128 {
+        table::key([self.icomm, self.rank, self.thread, etype])
+    }
+}
+
+/// What the record of a send or a receive says.
+#[derive(Clone, Copy)]
+struct End {
+    is_send: bool,
+    peer: Address,
+    tag: Option<i32>,
+    size: Option<i32>,
+}
+
+impl End {
+    #[inline]
+    fn of_msg(msg: &Msg) -> Self {
+        let peer = Address::new(msg.remote_icomm, msg.remote_rank);
+        Self { is_send: msg.etype == SEND, peer, tag: Some(msg.tag), size: Some(msg.size) }
+    }
+
+    #[inline]
+    fn of_raw(raw: &RecRaw) -> Self {
+        let (tag, size) = raw.message();
+        // A size that reaches the end of the field may have lost its last digits.
+        let size = size.filter(|_| raw.string.len() < MAX_STRING);
+        Self { is_send: raw.etype == SEND, peer: Address::new(0, raw.data), tag, size }
+    }
 }
 
 pub(super) struct Pairing {
     roles: Roles,
     /// By communicator, rank, thread and event number, so that an event takes one look-up.
-    actions: HashMap<u128, Action>,
+    actions: Hinted<Action>,
     pub(super) open: OpenStates,
     mailboxes: Mailboxes,
     /// Before 2.30, a peer is a rank in a communicator that the log does not name.
@@ -81,61 +129,104 @@ impl Pairing {
         })
     }
 
-    /// Reads one record, and adds the item that it completes to `done`.
+    /// Reads some records, and adds the items that they complete to `done`.
     #[inline]
     pub(super) fn step(
         &mut self,
         records: &mut Records<'_>,
-        done: &mut VecDeque<Item>,
+        done: &mut Ready,
         legend: &mut Legend,
     ) -> Option<Result<()>> {
-        Some(match records.next()? {
+        let mut outcome = Ok(());
+        records.each_event(
+            #[inline(always)]
+            |records, record| match self.add(records, record, done, legend) {
+                Ok(()) => done.wants_more(),
+                Err(error) => {
+                    outcome = Err(error);
+                    false
+                }
+            },
+        );
+        if outcome.is_err() || !done.wants_more() {
+            return Some(outcome);
+        }
+        Some(match records.next_slowly()? {
             Ok(ref record) => self.add(records, record, done, legend),
             Err(error) => Err(self.lose_records(error)),
         })
     }
 
-    #[inline]
+    /// This is inlined where the type of the record is known, so that only one arm is left.
+    #[inline(always)]
     fn add(
         &mut self,
         records: &Records<'_>,
         &Record { time, icomm, rank, thread, ref kind, .. }: &Record,
-        done: &mut VecDeque<Item>,
+        done: &mut Ready,
         legend: &mut Legend,
     ) -> Result<()> {
-        let line = [icomm, rank, thread];
-        let (etype, data) = match kind {
-            RecordKind::Bare { etype } => (*etype, &[][..]),
-            RecordKind::Cargo(it) => (it.etype, &it.bytes[..]),
+        let at = &Place { records, icomm, rank, thread, time };
+        match kind {
+            RecordKind::Bare { etype } => self.event(at, *etype, &[], done, legend),
+            RecordKind::Cargo(it) => self.event(at, it.etype, &it.bytes, done, legend),
             RecordKind::Raw(it) if !matches!(it.etype, SEND | RECEIVE | CONSTANT | 0) => {
-                (it.etype, it.string.as_bytes())
+                self.event(at, it.etype, &it.string, done, legend)
             }
-            kind => return self.message(records, line, time, kind, done, legend),
+            RecordKind::Msg(it) if matches!(it.etype, SEND | RECEIVE) => {
+                self.message(at, &End::of_msg(it), done)
+            }
+            RecordKind::Raw(it) if matches!(it.etype, SEND | RECEIVE) => {
+                self.message(at, &End::of_raw(it), done)
+            }
+            _ => {
+                if let RecordKind::Comm(it) = kind {
+                    legend.communicators.note(it);
+                }
+                self.bookkeeping(at, kind.record_type(), done);
+                Ok(())
+            }
+        }
+    }
+
+    /// Takes the start or the end of a state, or a solo event.
+    #[inline(never)]
+    fn event(
+        &mut self,
+        at: &Place<'_, '_>,
+        etype: i32,
+        data: &[u8],
+        done: &mut Ready,
+        legend: &mut Legend,
+    ) -> Result<()> {
+        let action = match self.actions.guess(at.key(etype)) {
+            Some(action) => action,
+            None => self.action(at, etype, legend)?,
         };
-        let key = table::key([icomm, rank, thread, etype]);
-        let action = match self.actions.get(&key) {
-            Some(&action) => action,
-            None => self.learn(records, key, line, etype, legend)?,
-        };
-        match action {
+        match *action {
             Action::Open(pair, kind) => {
-                let opened = self.open.open(pair, kind, time)?;
+                let opened = self.open.open(pair, kind, at.time)?;
                 self.attach(opened, data);
             }
-            Action::Close(pair, kind, lane, named) => match self.open.innermost(pair) {
+            Action::Close(pair, kind) => match self.open.innermost(pair) {
                 Some(opened) => {
                     self.attach(opened, data);
-                    done.push_back(Item::State(self.open.close(opened, time, named)));
+                    let icomm = self.names_communicators.then_some(at.icomm);
+                    done.push(
+                        #[inline(always)]
+                        || Item::State(self.open.close(opened, at.time, icomm)),
+                    );
                 }
                 None => {
-                    let end = Unmatched::new(UnmatchedKind::End(kind), lane, time);
-                    done.push_back(Item::Unmatched(end));
+                    let end =
+                        Unmatched::new(UnmatchedKind::End(kind), self.open.lane(pair), at.time);
+                    done.push(|| Item::Unmatched(end));
                 }
             },
             Action::Solo(kind, lane) => {
                 let data =
                     if data.is_empty() { Name::default() } else { Name::prefix(data, data.len()) };
-                done.push_back(Item::Solo(Solo { kind, lane, time, data }));
+                done.push(|| Item::Solo(Solo { kind, lane, time: at.time, data }));
             }
         }
         Ok(())
@@ -149,67 +240,34 @@ impl Pairing {
         }
     }
 
-    /// Takes a record that is no event. The first half of a message gives no item.
-    #[inline]
-    fn message(
-        &mut self,
-        records: &Records<'_>,
-        line @ [icomm, rank, _]: [i32; 3],
-        time: f64,
-        kind: &RecordKind,
-        done: &mut VecDeque<Item>,
-        legend: &mut Legend,
-    ) -> Result<()> {
-        let (etype, peer, (tag, size)) = match kind {
-            RecordKind::Msg(it) => {
-                (it.etype, (it.remote_icomm, it.remote_rank), (Some(it.tag), Some(it.size)))
-            }
-            RecordKind::Raw(it) => {
-                // A size that reaches the end of the field may have lost its last digits.
-                let (tag, size) = it.message();
-                (it.etype, (0, it.data), (tag, size.filter(|_| it.string.len() < MAX_STRING)))
-            }
-            _ => {
-                if let RecordKind::Comm(it) = kind {
-                    legend.communicators.note(it);
-                }
-                done.extend(self.bookkeeping(records, line, time, kind.record_type()));
-                return Ok(());
-            }
-        };
-        if !matches!(etype, SEND | RECEIVE) {
-            done.extend(self.bookkeeping(records, line, time, kind.record_type()));
-            return Ok(());
-        }
-        let is_send = etype == SEND;
-        let ends = if is_send { [(icomm, rank), peer] } else { [peer, (icomm, rank)] };
-        let half = Half { is_send, lane: lane(records, line), time, size };
-        let channel = Channel { ends, tag };
-        if !self.names_communicators && peer.1 == rank {
+    /// Takes a send or a receive. The first half of a message gives no item.
+    #[inline(never)]
+    fn message(&mut self, at: &Place<'_, '_>, end: &End, done: &mut Ready) -> Result<()> {
+        let (End { is_send, peer, tag, size }, own) = (*end, Address::new(at.icomm, at.rank));
+        let half = Half { is_send, lane: at.lane(), time: at.time, size };
+        let (from, to) = if is_send { (own, peer) } else { (peer, own) };
+        let channel = Channel { from, to, tag };
+        if !self.names_communicators && peer.rank() == at.rank {
             // In any communicator but the world, that number may be another process.
-            done.push_back(Item::Unmatched(self.unpaired(records, channel, half)));
+            done.push(|| Item::Unmatched(self.unpaired(at.records, channel, half)));
         } else if let Some(message) = self.mailboxes.post(channel, half)? {
-            done.push_back(Item::Message(message));
+            done.push(|| Item::Message(message));
         }
         Ok(())
     }
 
-    /// The item for a record that only shows that its lane was running.
+    /// Takes a record that only shows that its lane was running.
     #[cold]
-    fn bookkeeping(
-        &self,
-        records: &Records<'_>,
-        line: [i32; 3],
-        time: f64,
-        record: RecordType,
-    ) -> Option<Item> {
-        let lane = lane(records, line);
+    fn bookkeeping(&self, at: &Place<'_, '_>, record: RecordType, done: &mut Ready) {
+        let lane = at.lane();
         // Rank 0 writes MPE's definitions while the log is being closed, which is not the program's time.
         let is_late = matches!(record, RecordType::StateDef | RecordType::EventDef)
             && self.active.find(lane).is_some();
         // The two sides of an intercommunicator have the same ranks, so only a world's are sure.
-        let is_sure = line[0] == lane.process.world;
-        (is_sure && !is_late).then_some(Item::Bookkeeping(Bookkeeping { lane, time }))
+        let is_sure = at.icomm == lane.process.world;
+        if is_sure && !is_late {
+            done.push(|| Item::Bookkeeping(Bookkeeping { lane, time: at.time }));
+        }
     }
 
     /// The lost records may have ended the open states and begun others, so none is paired across them.
@@ -225,28 +283,24 @@ impl Pairing {
         }
     }
 
+    /// Finds the action for an event number, or works it out.
     #[cold]
-    fn learn(
-        &mut self,
-        records: &Records<'_>,
-        key: u128,
-        line: [i32; 3],
-        etype: i32,
-        legend: &mut Legend,
-    ) -> Result<Action> {
-        let lane = lane(records, line);
+    fn action(&mut self, at: &Place<'_, '_>, etype: i32, legend: &mut Legend) -> Result<&Action> {
+        if let Some(index) = self.actions.search(at.key(etype)) {
+            return Ok(&self.actions[index]);
+        }
+        let lane = at.lane();
         self.active.place(lane, || ())?;
-        let named = self.names_communicators.then_some(line[0]);
         let action = match self.roles.role(lane.process.world, etype, legend)? {
             Role::Start(kind, end) => Action::Open(self.open.pair(lane, end)?, kind),
-            Role::End(kind) => Action::Close(self.open.pair(lane, etype)?, kind, lane, named),
+            Role::End(kind) => Action::Close(self.open.pair(lane, etype)?, kind),
             Role::Solo(kind) => Action::Solo(kind, lane),
         };
         if self.actions.len() == MAX_ACTIONS {
-            self.actions.clear();
+            self.actions = Hinted::default();
         }
-        self.actions.insert(key, action);
-        Ok(action)
+        let index = self.actions.insert(at.key(etype), action);
+        Ok(&self.actions[index])
     }
 
     /// A send or a receive that is not part of a message.
@@ -254,11 +308,11 @@ impl Pairing {
     fn unpaired(
         &self,
         records: &Records<'_>,
-        Channel { ends, tag }: Channel,
+        Channel { from, to, tag }: Channel,
         half: Half,
     ) -> Unmatched {
-        let (icomm, rank) = ends[usize::from(half.is_send)];
-        let peer = records.world_rank(icomm, rank);
+        let peer = if half.is_send { to } else { from };
+        let peer = records.world_rank(peer.icomm(), peer.rank());
         let peer = peer.filter(|_| self.names_communicators);
         let what = if half.is_send {
             UnmatchedKind::Send { peer, tag }
@@ -280,11 +334,4 @@ impl Pairing {
         all.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.lane.cmp(&b.lane)));
         all
     }
-}
-
-/// A rank that no `comm` record explains is kept apart, as if its communicator were a world.
-#[inline]
-fn lane(records: &Records<'_>, [icomm, rank, thread]: [i32; 3]) -> Lane {
-    let process = records.world_rank(icomm, rank);
-    Lane { process: process.unwrap_or(WorldRank { world: icomm, rank }), thread }
 }

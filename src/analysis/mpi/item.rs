@@ -15,6 +15,8 @@ use crate::name::Name;
     serde(tag = "item", rename_all = "snake_case")
 )]
 #[non_exhaustive]
+// A tag in a word of its own keeps the rest aligned, so that moving an item does not stall.
+#[repr(u64)]
 pub enum Item {
     /// A call, or a stretch that the program marked.
     State(State),

@@ -12,9 +12,6 @@ use super::sweep::Sweep;
 use super::window::Window;
 use crate::error::{Error, ErrorKind, Result};
 
-/// Records are read until this many items are ready, so that the loop over them stays tight.
-const BATCH: usize = 64;
-
 /// The state of an [`MpiTrace`](super::MpiTrace). Every call must be given the same log.
 pub(crate) struct Items {
     stage: Stage,
@@ -22,8 +19,6 @@ pub(crate) struct Items {
     pub(crate) legend: Legend,
     /// What the extent will be if the rest of the log is read with no error.
     extent: Extent,
-    /// An error that comes after the items that are ready.
-    error: Option<Error>,
 }
 
 enum Stage {
@@ -48,7 +43,7 @@ impl Items {
             Log::Slog1(file, _) => Stage::Slog1(Slog1::new(file).into()),
             Log::Slog2(file, _) => Stage::Slog2(Slog2::new(file, &mut legend).into()),
         };
-        Ok(Self { stage, sweep: Sweep::new(), legend, extent: Extent::Whole, error: None })
+        Ok(Self { stage, sweep: Sweep::new(), legend, extent: Extent::Whole })
     }
 
     pub(super) fn set_window(&mut self, window: Window) {
@@ -58,35 +53,40 @@ impl Items {
         }
     }
 
-    /// An item that has been made already, which takes no log.
+    /// The next item of a batch that is not drained.
     #[inline]
-    pub(crate) fn ready(&mut self) -> Option<Item> {
-        self.sweep.done.pop_front()
+    pub(crate) fn take(&mut self) -> Option<Result<Item>> {
+        self.sweep.done.take()
     }
 
-    /// The next item.
-    pub(crate) fn next(&mut self, log: &mut Log<'_>) -> Option<Result<Item>> {
-        if self.sweep.done.is_empty() && self.error.is_none() {
-            let outcome = match log {
-                Log::Clog(records) => self.refill_clog(records),
-                _ => self.refill_slog(log),
-            };
-            self.error = outcome.err();
+    /// Whether [`refill`](Self::refill) must be called before the next item is taken.
+    #[inline]
+    pub(crate) fn is_drained(&self) -> bool {
+        self.sweep.done.is_drained()
+    }
+
+    /// Makes the next batch. At the end of the stream, that holds only `None`.
+    pub(crate) fn refill(&mut self, log: &mut Log<'_>) {
+        self.sweep.done.restart();
+        let outcome = match log {
+            Log::Clog(records) => self.refill_clog(records),
+            _ => self.refill_slog(log),
+        };
+        if let Err(error) = outcome {
+            return self.fail(error);
         }
-        if let Some(item) = self.ready() {
-            return Some(Ok(item));
+        let Stage::Ended(unmatched) = &mut self.stage else { return };
+        while self.sweep.done.wants_more()
+            && let Some(half) = unmatched.next()
+        {
+            self.sweep.done.push(|| Item::Unmatched(half));
         }
-        if let Some(error) = self.error.take() {
-            return Some(Err(self.fail(error)));
-        }
-        let Stage::Ended(unmatched) = &mut self.stage else { return None };
-        let half = unmatched.next();
-        if half.is_none() {
+        if self.sweep.done.is_drained() {
             // A report needs the room.
             (*unmatched, self.sweep) = (Default::default(), Sweep::new());
             self.legend.coverage.extent = self.extent;
+            self.sweep.done.push_end();
         }
-        half.map(|it| Ok(Item::Unmatched(it)))
     }
 
     /// Reads on in a CLOG file until there are some items.
@@ -94,7 +94,7 @@ impl Items {
     fn refill_clog(&mut self, records: &mut Records<'_>) -> Result<()> {
         let Stage::Clog(pairing) = &mut self.stage else { return Ok(()) };
         let done = &mut self.sweep.done;
-        while done.len() < BATCH {
+        while done.wants_more() {
             if pairing.step(records, done, &mut self.legend).transpose()?.is_none() {
                 self.stage = Stage::Ended(pairing.unmatched(records).into_iter());
                 break;
@@ -107,7 +107,7 @@ impl Items {
     #[inline(never)]
     fn refill_slog(&mut self, log: &mut Log<'_>) -> Result<()> {
         let (sweep, legend) = (&mut self.sweep, &mut self.legend);
-        while sweep.done.len() < BATCH {
+        while sweep.done.wants_more() {
             let step = match (&mut self.stage, &mut *log) {
                 (Stage::Slog1(it), Log::Slog1(file, input)) => it.step(file, input, sweep, legend),
                 (Stage::Slog2(it), Log::Slog2(file, input)) => it.step(file, input, sweep, legend),
@@ -122,7 +122,7 @@ impl Items {
     }
 
     #[cold]
-    fn fail(&mut self, error: Error) -> Error {
+    fn fail(&mut self, error: Error) {
         if matches!(error.kind(), ErrorKind::Limit { .. }) && error.position().is_none() {
             (self.stage, self.extent) = (Stage::Ended(vec![].into_iter()), Extent::Stopped);
         } else {
@@ -131,6 +131,6 @@ impl Items {
                 _ => Extent::Damaged,
             };
         }
-        error
+        self.sweep.done.push_error(error);
     }
 }

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::item::Lane;
 use super::limits::{Limit, MAX_LANES};
+use crate::clog::WorldRank;
 
 /// Values in the order in which their lanes were first seen. An index stays good.
 #[derive(Clone, Debug)]
@@ -34,14 +35,15 @@ impl<V> Lanes<V> {
     pub(crate) fn find(&self, lane: Lane) -> Option<u32> {
         match plain_rank(lane) {
             Some(rank) => *self.by_rank.get(rank)?,
-            None => self.find_other(lane),
+            None => self.find_other(lane.process, lane.thread),
         }
     }
 
-    /// This is kept apart, so that the common look-up is small enough to be inlined.
+    /// This is kept apart, so that the common look-up is small enough to be inlined. It takes the
+    /// lane in two parts, which fit in registers.
     #[inline(never)]
-    fn find_other(&self, lane: Lane) -> Option<u32> {
-        self.others.get(&lane).copied()
+    fn find_other(&self, process: WorldRank, thread: i32) -> Option<u32> {
+        self.others.get(&Lane { process, thread }).copied()
     }
 
     /// The index of `lane`, whose value comes from `make` if it is new.

@@ -8,22 +8,41 @@ use foldhash::HashMap;
 
 use super::item::{Lane, Message};
 use super::limits::MAX_OPEN;
-use crate::analysis::table;
 use crate::error::{ErrorKind, Result};
+
+/// A rank in a communicator. Both are held in one word, which is moved and compared in one step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Address(u64);
+
+impl Address {
+    #[inline]
+    pub(super) fn new(icomm: i32, rank: i32) -> Self {
+        Self(u64::from(icomm.cast_unsigned()) << u32::BITS | u64::from(rank.cast_unsigned()))
+    }
+
+    pub(super) fn icomm(self) -> i32 {
+        (self.0 >> u32::BITS) as i32
+    }
+
+    #[inline]
+    pub(super) fn rank(self) -> i32 {
+        self.0 as i32
+    }
+}
 
 /// What MPI matches a message by. Threads take no part in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Channel {
-    /// The communicator and the rank of the sender and of the receiver.
-    pub(super) ends: [(i32, i32); 2],
+    pub(super) from: Address,
+    pub(super) to: Address,
     pub(super) tag: Option<i32>,
 }
 
 impl Hash for Channel {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let [(a, b), (c, d)] = self.ends;
-        state.write_u128(table::key([a ^ self.tag.unwrap_or(0).rotate_left(16), b, c, d]));
+        let tag = u64::from(self.tag.unwrap_or(0).cast_unsigned().rotate_left(16)) << u32::BITS;
+        state.write_u128(u128::from(self.to.0) << u64::BITS | u128::from(self.from.0 ^ tag));
     }
 }
 

@@ -1,12 +1,15 @@
 //! The states that are open on each lane, and the time that each has had to itself.
 
+use std::mem::{replace, take};
+
+use super::hinted::Hinted;
 use super::item::{Lane, State, Unmatched, UnmatchedKind};
 use super::lanes::Lanes;
 use super::legend::KindId;
 use super::limits::{Limit, MAX_OPEN};
 use super::pieces::Interruption;
 use super::window::Window;
-use crate::analysis::table::Table;
+use crate::clog::WorldRank;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 
@@ -14,8 +17,20 @@ use crate::name::Name;
 pub(super) type Opened = u32;
 
 /// The states of one kind on one lane.
-#[derive(Clone, Copy)]
-pub(super) struct Pair(u32);
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pair {
+    index: u32,
+    /// The index of the lane's stack. With both at hand, neither look-up waits for the other.
+    stack: u32,
+}
+
+impl Pair {
+    /// A small number for the lane.
+    #[inline]
+    pub(super) fn lane_index(self) -> usize {
+        self.stack as usize
+    }
+}
 
 struct Stack {
     lane: Lane,
@@ -26,7 +41,7 @@ struct Stack {
 }
 
 struct PairState {
-    stack: u32,
+    id: Pair,
     latest: Opened,
     /// The inclusive time of those that have ended, and the last end.
     counted: f64,
@@ -34,141 +49,140 @@ struct PairState {
 }
 
 /// An open state, in a list with the others of its lane. Any of them can end first.
-#[derive(Clone, Copy)]
+#[derive(Default)]
 struct Node {
     pair: Pair,
-    kind: KindId,
+    kind: u32,
     below: Opened,
+    /// It means nothing while this is the top of its lane.
     above: Opened,
     /// The one that was `latest` in its pair before it.
     outer: Opened,
     start: f64,
     exclusive: f64,
     counted_before: f64,
+    /// The values, which are empty in a node that is not in use.
+    data: Name<32>,
 }
 
 pub(super) struct OpenStates {
     stacks: Lanes<Stack>,
-    pairs: Table<u128, PairState>,
+    /// By lane and the number of the state.
+    pairs: Hinted<PairState>,
     nodes: Vec<Node>,
-    /// The values of each node, which few have.
-    data: Vec<Name<32>>,
-    free: Vec<Opened>,
+    /// The first node that is not in use. The others are each `below` the one before.
+    free: Opened,
     /// Only the time within this counts as inclusive or exclusive.
     pub(super) window: Window,
 }
 
 impl OpenStates {
     pub(super) fn new() -> Self {
-        let (stacks, pairs, free, window) = Default::default();
-        let (pair, kind) = (Pair(0), KindId(0));
-        let none = Node {
-            pair,
-            kind,
-            below: 0,
-            above: 0,
-            outer: 0,
-            start: 0.0,
-            exclusive: 0.0,
-            counted_before: 0.0,
-        };
-        Self { stacks, pairs, nodes: vec![none], data: vec![Name::default()], free, window }
+        let (stacks, pairs, window) = Default::default();
+        Self { stacks, pairs, nodes: vec![Node::default()], free: 0, window }
     }
 
     /// The pair for the states on `lane` that go by the number `state`.
     #[inline]
     pub(super) fn pair(&mut self, lane: Lane, state: i32) -> Result<Pair> {
-        match self.pairs.find(lane.key(state)) {
-            Some(index) => Ok(Pair(index)),
-            None => self.new_pair(lane, state),
+        match self.pairs.guess(lane.key(state)) {
+            Some(pair) => Ok(pair.id),
+            None => self.find_pair(lane.process, lane.thread, state),
         }
     }
 
-    #[cold]
-    fn new_pair(&mut self, lane: Lane, state: i32) -> Result<Pair> {
-        Limit::Pairs.check(self.pairs.values().len())?;
+    /// Finds or adds a pair. It takes the lane in two parts, which fit in registers.
+    #[inline(never)]
+    fn find_pair(&mut self, process: WorldRank, thread: i32, state: i32) -> Result<Pair> {
+        let lane = Lane { process, thread };
+        if let Some(index) = self.pairs.search(lane.key(state)) {
+            return Ok(self.pairs[index].id);
+        }
+        Limit::Pairs.check(self.pairs.len())?;
         let stack = self.stacks.place(lane, || Stack { lane, top: 0, clock: self.window.from })?;
-        let pair = PairState { stack, latest: 0, counted: 0.0, last_end: f64::NEG_INFINITY };
-        Ok(Pair(self.pairs.insert(lane.key(state), pair)))
+        let id = Pair { index: self.pairs.len() as u32, stack };
+        let pair = PairState { id, latest: 0, counted: 0.0, last_end: f64::NEG_INFINITY };
+        self.pairs.insert(lane.key(state), pair);
+        Ok(id)
     }
 
-    /// Makes room for one more open state.
+    /// Adds a node that is not in use.
     #[cold]
-    fn grow(&mut self) -> Result<Opened> {
+    fn grow(&mut self) -> Result<()> {
         if self.nodes.len() > MAX_OPEN {
             return Err(ErrorKind::limit(MAX_OPEN, "open states").into());
         }
         if self.nodes.len() == MAX_OPEN {
             // The stand-in makes one more than a power of two, which must not double the room.
             self.nodes.reserve_exact(1);
-            self.data.reserve_exact(1);
         }
-        self.nodes.push(self.nodes[0]);
-        self.data.push(Name::default());
-        Ok(self.nodes.len() as Opened - 1)
+        self.free = self.nodes.len() as Opened;
+        self.nodes.push(Node::default());
+        Ok(())
     }
 
     /// The values of an open state, which start out empty.
     #[inline]
     pub(super) fn data(&mut self, opened: Opened) -> &mut Name<32> {
-        &mut self.data[opened as usize]
+        &mut self.nodes[opened as usize].data
     }
 
-    /// A small number for the pair's lane.
-    #[inline]
-    pub(super) fn lane_index(&self, pair: Pair) -> usize {
-        self.pairs[pair.0].stack as usize
+    pub(super) fn lane(&self, pair: Pair) -> Lane {
+        self.stacks[pair.stack].lane
     }
 
     /// The innermost open state of the pair, provided that its states have always ended in that order.
     #[inline]
     pub(super) fn innermost(&self, pair: Pair) -> Option<Opened> {
-        Some(self.pairs[pair.0].latest).filter(|&opened| opened != 0)
+        Some(self.pairs[pair.index].latest).filter(|&opened| opened != 0)
     }
 
     #[inline(always)]
     pub(super) fn open(&mut self, id: Pair, kind: KindId, start: f64) -> Result<Opened> {
-        let opened = match self.free.pop() {
-            Some(opened) => opened,
-            None => self.grow()?,
-        };
-        let pair = &mut self.pairs[id.0];
-        let stack = &mut self.stacks[pair.stack];
-        let (below, outer, counted_before) = (stack.top, pair.latest, pair.counted);
-        self.nodes[opened as usize] =
-            Node { pair: id, kind, below, above: 0, outer, start, exclusive: 0.0, counted_before };
-        let under = &mut self.nodes[below as usize];
+        if self.free == 0 {
+            self.grow()?;
+        }
+        let (opened, nodes, pair) = (self.free, &mut self.nodes[..], &mut self.pairs[id.index]);
+        let stack = &mut self.stacks[id.stack];
+        let under = &mut nodes[stack.top as usize];
         under.exclusive += stack.advance(smaller(start, self.window.to));
-        (under.above, stack.top, pair.latest) = (opened, opened, opened);
+        under.above = opened;
+        let node = &mut nodes[opened as usize];
+        self.free = replace(&mut node.below, replace(&mut stack.top, opened));
+        (node.pair, node.kind, node.outer) = (id, kind.0, replace(&mut pair.latest, opened));
+        (node.start, node.exclusive, node.counted_before) = (start, 0.0, pair.counted);
         Ok(opened)
     }
 
     #[inline(always)]
     pub(super) fn close(&mut self, opened: Opened, end: f64, icomm: Option<i32>) -> State {
-        let Node { pair, kind, below, above, outer, start, counted_before, .. } =
-            self.nodes[opened as usize];
-        let pair = &mut self.pairs[pair.0];
-        let stack = &mut self.stacks[pair.stack];
-        let (from, to) = (larger(start, self.window.from), smaller(end, self.window.to));
-        self.nodes[stack.top as usize].exclusive += stack.advance(to);
-        (self.nodes[below as usize].above, self.nodes[above as usize].below) = (above, below);
-        stack.top = if above == 0 { below } else { stack.top };
-        self.free.push(opened);
+        let nodes = &mut self.nodes[..];
+        let Node { pair, below, above, .. } = nodes[opened as usize];
+        let (stack, pair) = (&mut self.stacks[pair.stack], &mut self.pairs[pair.index]);
+        let to = smaller(end, self.window.to);
+        nodes[stack.top as usize].exclusive += stack.advance(to);
+        if stack.top == opened {
+            stack.top = below;
+        } else {
+            (nodes[below as usize].above, nodes[above as usize].below) = (above, below);
+        }
+        let node = &mut nodes[opened as usize];
+        node.below = replace(&mut self.free, opened);
 
         // Whatever ended while this was open is counted. What lies after the last such end is not.
-        let uncounted = larger(to - from, 0.0) - (pair.counted - counted_before);
+        let from = larger(node.start, self.window.from);
+        let uncounted = larger(to - from, 0.0) - (pair.counted - node.counted_before);
         let inclusive = larger(larger(uncounted, to - larger(pair.last_end, from)), 0.0);
-        (pair.latest, pair.counted, pair.last_end) = (outer, pair.counted + inclusive, to);
-        let node = &self.nodes[opened as usize];
+        (pair.latest, pair.counted, pair.last_end) = (node.outer, pair.counted + inclusive, to);
         State {
-            kind,
+            kind: KindId(node.kind),
             lane: stack.lane,
             icomm,
-            start,
+            start: node.start,
             end,
             inclusive,
             exclusive: node.exclusive,
-            data: std::mem::take(&mut self.data[opened as usize]),
+            data: take(&mut node.data),
         }
     }
 
@@ -184,22 +198,21 @@ impl OpenStates {
         let mut starts = vec![];
         // Going by the nodes, which are then dropped, keeps repeated calls linear in all.
         for index in 1..self.nodes.len() {
-            let stack = self.pairs[self.nodes[index].pair.0].stack;
+            let stack = self.nodes[index].pair.stack;
             let Stack { lane, clock, ref mut top } = self.stacks[stack];
-            let (mut opened, mut innermost_since) = (std::mem::take(top), Some(clock));
+            let (mut opened, mut innermost_since) = (take(top), Some(clock));
             while opened != 0 {
                 let Node { pair, kind, below, start, exclusive, .. } = self.nodes[opened as usize];
                 starts.push(Unmatched {
                     exclusive,
                     innermost_since: innermost_since.take(),
-                    ..Unmatched::new(UnmatchedKind::Start(kind), lane, start)
+                    ..Unmatched::new(UnmatchedKind::Start(KindId(kind)), lane, start)
                 });
-                (self.pairs[pair.0].latest, opened) = (0, below);
+                (self.pairs[pair.index].latest, opened) = (0, below);
             }
         }
         self.nodes.truncate(1);
-        self.data.truncate(1);
-        self.free.clear();
+        self.free = 0;
         starts
     }
 }

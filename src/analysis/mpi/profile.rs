@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::coverage::Extent;
+use super::hinted::Hinted;
 use super::imbalance::{Worlds, worst};
 use super::item::{Item, Lane, Message, State, Unmatched, UnmatchedKind};
 use super::lanes::Lanes;
@@ -15,7 +16,6 @@ use super::report::{
     LaneTimes, Report, StateTimes, Times, Traffic, UnmatchedStates, UnpairedSends,
 };
 use super::window::Window;
-use crate::analysis::table::Table;
 use crate::clog::WorldRank;
 use crate::error::Result;
 use crate::slog::Bebits;
@@ -28,8 +28,8 @@ use crate::slog::Bebits;
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     spans: Lanes<Span>,
-    /// By the index of the lane and the kind.
-    states: Table<u64, Visits>,
+    /// By lane and kind.
+    states: Hinted<Visits>,
     /// By the indexes of the sender and the receiver.
     routes: HashMap<u64, Volume>,
     /// The first limit that left an item out.
@@ -49,7 +49,17 @@ struct Visits {
     /// The index of the lane.
     lane: u32,
     kind: KindId,
-    times: Times,
+    // The count keeps the two times apart. Side by side they would be added as one vector, whose
+    // load from an item that has just been moved stalls.
+    inclusive: f64,
+    count: u64,
+    exclusive: f64,
+}
+
+impl Visits {
+    fn times(&self) -> Times {
+        Times { count: self.count, inclusive: self.inclusive, exclusive: self.exclusive }
+    }
 }
 
 /// Two indexes as one key, which hashes and compares in one step.
@@ -96,7 +106,10 @@ struct Span {
 impl Span {
     #[inline]
     fn cover(&mut self, first: f64, last: f64) {
-        self.first = if first < self.first { first } else { self.first };
+        // Nearly every item starts after its lane has.
+        if first < self.first {
+            self.first = first;
+        }
         self.last = if last > self.last { last } else { self.last };
     }
 }
@@ -105,7 +118,7 @@ impl Span {
 struct Row<'a> {
     kind: &'a Kind,
     lane: Lane,
-    times: &'a Times,
+    visits: &'a Visits,
 }
 
 impl Row<'_> {
@@ -120,8 +133,8 @@ impl Row<'_> {
 fn calls(rows: &[Row<'_>]) -> Times {
     let (mut total, mut pieces) = (Times::default(), [0; 4]);
     for row in rows {
-        total.add(*row.times);
-        pieces[row.kind.piece as usize] += row.times.count;
+        total.add(row.visits.times());
+        pieces[row.kind.piece as usize] += row.visits.count;
     }
     let of = |piece: Bebits| pieces[piece as usize];
     let interrupted = of(Bebits::Begin).max(of(Bebits::Final)).max(of(Bebits::Middle).min(1));
@@ -206,15 +219,38 @@ impl Profile {
         [start, end]: [f64; 2],
         times: Times,
     ) -> Result<(), Limit> {
-        let lane = self.cover(lane, start, end)?;
-        match self.states.find(key(lane, kind.0)) {
-            Some(index) => self.states[index].times.add(times),
-            None => {
-                Limit::Pairs.check(self.states.values().len())?;
-                self.states.insert(key(lane, kind.0), Visits { lane, kind, times });
-            }
-        }
+        let visits = match self.states.guess(lane.key(kind.0.cast_signed())) {
+            Some(visits) => visits,
+            None => self.visits(lane.process, lane.thread, kind, start, end)?,
+        };
+        visits.count += times.count;
+        visits.inclusive += times.inclusive;
+        visits.exclusive += times.exclusive;
+        let index = visits.lane;
+        self.spans[index].cover(start, end);
         Ok(())
+    }
+
+    /// Finds or adds the row for a state, which widens its lane's span even if there is no room.
+    #[inline(never)]
+    fn visits(
+        &mut self,
+        process: WorldRank,
+        thread: i32,
+        kind: KindId,
+        start: f64,
+        end: f64,
+    ) -> Result<&mut Visits, Limit> {
+        let lane = Lane { process, thread };
+        let key = lane.key(kind.0.cast_signed());
+        if let Some(index) = self.states.search(key) {
+            return Ok(&mut self.states[index]);
+        }
+        let index = self.cover(lane, start, end)?;
+        let visits = Visits { lane: index, kind, inclusive: 0.0, count: 0, exclusive: 0.0 };
+        Limit::Pairs.check(self.states.len())?;
+        let index = self.states.insert(key, visits);
+        Ok(&mut self.states[index])
     }
 
     #[inline]
@@ -237,9 +273,19 @@ impl Profile {
     /// Widens the lane's span, and gives its index.
     #[inline(always)]
     fn cover(&mut self, lane: Lane, first: f64, last: f64) -> Result<u32, Limit> {
-        let index = self.spans.place(lane, move || Span { lane, first, last })?;
+        let index = match self.spans.find(lane) {
+            Some(index) => index,
+            None => self.new_span(lane.process, lane.thread)?,
+        };
         self.spans[index].cover(first, last);
         Ok(index)
+    }
+
+    /// Adds a span that covers no time yet. It takes the lane in two parts, which fit in registers.
+    #[cold]
+    fn new_span(&mut self, process: WorldRank, thread: i32) -> Result<u32, Limit> {
+        let lane = Lane { process, thread };
+        self.spans.place(lane, || Span { lane, first: f64::INFINITY, last: f64::NEG_INFINITY })
     }
 
     /// Takes note that the lane was running at `time`.
@@ -324,11 +370,11 @@ impl Profile {
             measured_worlds.extend((owner == Owner::Mpi).then_some(lane.process.world));
             owner
         };
-        for &Visits { lane, kind, times, .. } in self.states.values() {
+        for &Visits { lane, kind, exclusive, .. } in self.states.values() {
             let it = &mut lanes[lane as usize];
             match owner(it.lane, kind) {
-                Owner::Mpi => it.in_mpi += times.exclusive,
-                Owner::Logger => it.logging += times.exclusive,
+                Owner::Mpi => it.in_mpi += exclusive,
+                Owner::Logger => it.logging += exclusive,
                 Owner::Program => {}
             }
         }
@@ -350,12 +396,8 @@ impl Profile {
     }
 
     fn states(&self, legend: &Legend, worlds: Option<&Worlds>) -> Vec<StateTimes> {
-        let rows = self.states.values().iter().filter(|it| it.times.count > 0).filter_map(|it| {
-            Some(Row {
-                kind: legend.get(it.kind)?,
-                lane: self.spans[it.lane].lane,
-                times: &it.times,
-            })
+        let rows = self.states.values().iter().filter(|it| it.count > 0).filter_map(|it| {
+            Some(Row { kind: legend.get(it.kind)?, lane: self.spans[it.lane].lane, visits: it })
         });
         let mut rows: Vec<_> = rows.collect();
         rows.sort_by(|a, b| a.state().cmp(&b.state()).then(a.lane.cmp(&b.lane)));

@@ -65,7 +65,7 @@ impl Roles {
         };
         records.keep_only(&[RecordType::StateDef, RecordType::EventDef]);
         records.keep_before(earliest.time());
-        while let Some(record) = records.next() {
+        while let Some(record) = records.next_slowly() {
             // The second pass reports the damage, which may have cost definitions.
             let Ok(record) = record.inspect_err(|_| roles.lacks_known = true) else { continue };
             earliest.note(record.time);

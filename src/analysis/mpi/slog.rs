@@ -89,7 +89,8 @@ impl Slog1 {
         };
         let (orig, times) = (self.lane(record.orig), [record.start, record.end()]);
         let Some(dest) = record.dest else {
-            return sweep.add(orig, meaning.kind, meaning.piece, times, packed(record));
+            let series = sweep.series(orig, meaning.kind)?;
+            return sweep.add(series, meaning.piece, times, packed(record));
         };
         let mut ends = [(orig, times[0]), (self.lane(dest), times[1])];
         if meaning.is_backward {
@@ -99,7 +100,7 @@ impl Slog1 {
         let argument =
             |index: Option<usize>| Some(record.args().next()?.get(index?)?.cast_signed());
         let (tag, size) = (argument(meaning.tag), argument(meaning.size));
-        sweep.done.push_back(Item::Message(Message { from, to, sent, received, tag, size }));
+        sweep.done.push(|| Item::Message(Message { from, to, sent, received, tag, size }));
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use super::legend::KindId;
 use super::limits::MAX_OPEN;
 use super::open::{OpenStates, Opened, Pair};
 use super::pieces::{Interrupted, Piece};
+use super::ready::Ready;
 use crate::error::{ErrorKind, Result};
 use crate::name::Name;
 
@@ -15,6 +16,13 @@ const MAX_DEPTH: usize = 1 << 16;
 
 /// The most bytes of values that the waiting and the open states can have between them.
 const MAX_VALUE_BYTES: usize = 64 << 20;
+
+/// The states of one kind on one lane.
+#[derive(Clone, Copy)]
+pub(super) struct Series {
+    pair: Pair,
+    kind: KindId,
+}
 
 struct Whole {
     start: f64,
@@ -34,12 +42,12 @@ pub(super) struct Sweep {
     /// How many were left waiting by the last sort.
     carried: usize,
     pub(super) open: OpenStates,
-    /// The ends of each lane's open states. The last is the next to come.
+    /// The ends of each lane's open states. The first is the next to come.
     ends: Vec<VecDeque<(f64, Opened)>>,
     interrupted: Interrupted,
     /// The bytes of the values of the states that wait or are open.
     value_bytes: usize,
-    pub(super) done: VecDeque<Item>,
+    pub(super) done: Ready,
 }
 
 impl Sweep {
@@ -58,16 +66,20 @@ impl Sweep {
         }
     }
 
+    /// What [`add`](Self::add) must be told of the states of this kind on this lane.
     #[inline]
+    pub(super) fn series(&mut self, lane: Lane, kind: KindId) -> Result<Series> {
+        Ok(Series { pair: self.open.pair(lane, kind.0.cast_signed())?, kind })
+    }
+
+    #[inline(always)]
     pub(super) fn add(
         &mut self,
-        lane: Lane,
-        kind: KindId,
+        Series { pair, kind }: Series,
         piece: Option<Piece>,
         [a, b]: [f64; 2],
         data: Name<32>,
     ) -> Result<()> {
-        let pair = self.open.pair(lane, kind.0 as i32)?;
         let (start, end) = if a <= b { (a, b) } else { (b, a) };
         self.value_bytes += data.len();
         if self.value_bytes > MAX_VALUE_BYTES {
@@ -96,14 +108,14 @@ impl Sweep {
                 self.later.push(Whole { data: std::mem::take(&mut whole.data), ..*whole });
                 continue;
             }
-            let lane = self.open.lane_index(pair);
+            let lane = pair.lane_index();
             if lane >= self.ends.len() {
                 self.ends.resize_with(lane + 1, VecDeque::new);
             }
             let ends = &mut self.ends[lane];
             self.value_bytes -= close_until(start, ends, &mut self.open, &mut self.done);
             let opened = self.open.open(pair, kind, start)?;
-            std::mem::swap(self.open.data(opened), &mut whole.data);
+            *self.open.data(opened) = std::mem::take(&mut whole.data);
             if (piece.is_some() || self.interrupted.is_following())
                 && let Some(interruption) = self.interrupted.enter(
                     lane,
@@ -113,14 +125,14 @@ impl Sweep {
             {
                 self.open.credit(opened, interruption);
             }
-            match ends.back() {
+            match ends.front() {
                 _ if ends.len() == MAX_DEPTH => {
                     return Err(ErrorKind::limit(MAX_DEPTH, "open states on one thread").into());
                 }
                 Some(&(outer, _)) if outer < end => {
-                    ends.insert(ends.partition_point(|it| it.0 >= end), (end, opened))
+                    ends.insert(ends.partition_point(|it| it.0 < end), (end, opened))
                 }
-                _ => ends.push_back((end, opened)),
+                _ => ends.push_front((end, opened)),
             }
         }
         self.waiting.clear();
@@ -139,6 +151,10 @@ impl Sweep {
         self.order
             .extend(self.waiting.iter().zip(0..).map(|(whole, index)| (key(whole.start), index)));
         self.order.sort_by_key(|&(start, _)| start);
+        // Ties are rare, and it is cheaper to rule them out than to group by start.
+        if self.order.windows(2).all(|pair| pair[0].0 != pair[1].0) {
+            return;
+        }
         for equal in self.order.chunk_by_mut(|a, b| a.0 == b.0).filter(|equal| equal.len() > 1) {
             equal.sort_by_key(|&(_, index)| !key(self.waiting[index as usize].end));
         }
@@ -162,14 +178,16 @@ fn close_until(
     time: f64,
     ends: &mut VecDeque<(f64, Opened)>,
     open: &mut OpenStates,
-    done: &mut VecDeque<Item>,
+    done: &mut Ready,
 ) -> usize {
     let mut value_bytes = 0;
-    while let Some(&(end, opened)) = ends.back().filter(|(end, _)| *end <= time) {
-        ends.pop_back();
-        let state = open.close(opened, end, None);
-        value_bytes += state.data.len();
-        done.push_back(Item::State(state));
+    while let Some(&(end, opened)) = ends.front().filter(|(end, _)| *end <= time) {
+        ends.pop_front();
+        value_bytes += open.data(opened).len();
+        done.push(
+            #[inline(always)]
+            || Item::State(open.close(opened, end, None)),
+        );
     }
     value_bytes
 }

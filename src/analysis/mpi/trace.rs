@@ -80,10 +80,10 @@ impl<R: Read> Iterator for MpiTrace<R> {
 
     #[inline]
     fn next(&mut self) -> Option<Result<Item>> {
-        match self.items.ready() {
-            Some(item) => Some(Ok(item)),
-            None => self.items.next(&mut self.reader.log()),
+        if self.items.is_drained() {
+            self.items.refill(&mut self.reader.log());
         }
+        self.items.take()
     }
 }
 

@@ -29,13 +29,16 @@ pub(super) fn write(log: &mut Log<'_>, sink: &mut Sink<'_>) -> Result<()> {
     sink.start_interning()?;
     sink.exported.time_shift = shift;
     let mut writer = Writer::new(sink, shift)?;
-    while let Some(item) = items.ready().map(Ok).or_else(|| items.next(log)) {
-        match item {
-            Ok(ref item) => writer.item(item, &items.legend)?,
-            Err(error) => writer.sink.report(error)?,
+    loop {
+        if items.is_drained() {
+            items.refill(log);
+        }
+        match items.take() {
+            Some(Ok(ref item)) => writer.item(item, &items.legend)?,
+            Some(Err(error)) => writer.sink.report(error)?,
+            None => return Ok(()),
         }
     }
-    Ok(())
 }
 
 /// Reads a SLOG file for its earliest time. The second pass reports any damage. CLOG needs no pass
