@@ -78,7 +78,7 @@ impl Contents {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_drawable(
         &mut self,
         input: &mut Input<dyn Seekable + '_>,

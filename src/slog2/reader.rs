@@ -73,7 +73,7 @@ impl<R: Read> Slog2Reader<R> {
         Shadows(self)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_drawable(&mut self) -> Option<Result<Drawable>> {
         self.contents.next_drawable(&mut self.input)
     }

@@ -92,7 +92,7 @@ impl Walk {
 
     /// The next drawable. One that lies whole in the buffer is parsed inline, in the caller's loop,
     /// and anything else goes through `find`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_drawable(
         &mut self,
         input: &mut Input<dyn Seekable + '_>,
