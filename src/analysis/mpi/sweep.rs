@@ -113,7 +113,8 @@ impl Sweep {
                 self.ends.resize_with(lane + 1, VecDeque::new);
             }
             let ends = &mut self.ends[lane];
-            self.value_bytes -= close_until(start, ends, &mut self.open, &mut self.done);
+            let next_end =
+                close_until(start, ends, &mut self.open, &mut self.done, &mut self.value_bytes);
             let opened = self.open.open(pair, kind, start)?;
             *self.open.data(opened) = std::mem::take(&mut whole.data);
             if (piece.is_some() || self.interrupted.is_following())
@@ -125,14 +126,12 @@ impl Sweep {
             {
                 self.open.credit(opened, interruption);
             }
-            match ends.front() {
-                _ if ends.len() == MAX_DEPTH => {
-                    return Err(ErrorKind::limit(MAX_DEPTH, "open states on one thread").into());
-                }
-                Some(&(outer, _)) if outer < end => {
-                    ends.insert(ends.partition_point(|it| it.0 < end), (end, opened))
-                }
-                _ => ends.push_front((end, opened)),
+            if ends.len() == MAX_DEPTH {
+                return Err(ErrorKind::limit(MAX_DEPTH, "open states on one thread").into());
+            } else if next_end < end {
+                ends.insert(ends.partition_point(|it| it.0 < end), (end, opened));
+            } else {
+                ends.push_front((end, opened));
             }
         }
         self.waiting.clear();
@@ -165,29 +164,42 @@ impl Sweep {
         self.carried = 0;
         self.advance(f64::INFINITY)?;
         for ends in &mut self.ends {
-            close_until(f64::INFINITY, &mut std::mem::take(ends), &mut self.open, &mut self.done);
+            close_until(
+                f64::INFINITY,
+                &mut std::mem::take(ends),
+                &mut self.open,
+                &mut self.done,
+                &mut self.value_bytes,
+            );
         }
         *self = Self { done: std::mem::take(&mut self.done), ..Self::new() };
         Ok(())
     }
 }
 
-/// Closes the states that have ended by `time`, and gives the bytes of their values.
+/// Closes the states that have ended by `time`, and takes their values off `value_bytes`. Gives the
+/// next end, or infinity if no state is left open.
 #[inline(always)]
 fn close_until(
     time: f64,
     ends: &mut VecDeque<(f64, Opened)>,
     open: &mut OpenStates,
     done: &mut Ready,
-) -> usize {
-    let mut value_bytes = 0;
-    while let Some(&(end, opened)) = ends.front().filter(|(end, _)| *end <= time) {
+    value_bytes: &mut usize,
+) -> f64 {
+    while let Some(&(end, opened)) = ends.front() {
+        if end > time {
+            return end;
+        }
         ends.pop_front();
-        value_bytes += open.data(opened).len();
         done.push(
             #[inline(always)]
-            || Item::State(open.close(opened, end, None)),
+            || {
+                let state = open.close(opened, end, None);
+                *value_bytes -= state.data.len();
+                Item::State(state)
+            },
         );
     }
-    value_bytes
+    f64::INFINITY
 }
