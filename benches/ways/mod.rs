@@ -220,6 +220,8 @@ fn sched_ways() -> Vec<Way> {
                 |it| _ = black_box(&it),
             );
         }),
+        #[cfg(feature = "rayon")]
+        ("events, unpacked in parallel", |it| drain(it.sched().with_parallel_unpacking().events())),
         ("latency", |it| {
             let (mut summary, mut worst) = (Summary::new(), WorstWaits::new(10));
             for interval in intervals(it.sched().into_events()) {
