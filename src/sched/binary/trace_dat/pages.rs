@@ -8,7 +8,7 @@ use super::chunks::{Chunk, ChunkReader, Chunks};
 use super::compression::Algorithm;
 use super::outline::{Buffer, Region};
 use crate::error::{ErrorKind, Result};
-use crate::sched::binary::decode::{Bytes, Setup};
+use crate::sched::binary::decode::Bytes;
 use crate::sched::binary::order::Order;
 
 /// The most pages of one chunk. trace-cmd puts ten in each.
@@ -18,23 +18,10 @@ const MAX_CHUNK_PAGES: usize = 256;
 pub(super) const CPU_DATA: &str = "the data of a CPU";
 
 /// What all CPUs use in turn.
+#[derive(Default)]
 pub(super) struct Scratch {
     reader: ChunkReader,
     plain: Vec<u8>,
-    #[cfg(feature = "rayon")]
-    unpacks_ahead: bool,
-}
-
-impl Scratch {
-    #[cfg_attr(not(feature = "rayon"), expect(unused_variables))]
-    pub(super) fn new(setup: &Setup) -> Self {
-        Self {
-            reader: ChunkReader::default(),
-            plain: vec![],
-            #[cfg(feature = "rayon")]
-            unpacks_ahead: setup.unpacks_in_parallel,
-        }
-    }
 }
 
 pub(super) struct Pages {
@@ -64,9 +51,9 @@ struct Packed {
     unfinished: Option<Chunk>,
     /// The bytes of it that have been given.
     given: usize,
-    /// The next of the chunks, if another thread has been offered it.
+    /// The next chunks, if other threads are to unpack them.
     #[cfg(feature = "rayon")]
-    ahead: Option<Ahead>,
+    ahead: Option<Box<Ahead>>,
 }
 
 impl Pages {
@@ -89,6 +76,14 @@ impl Pages {
         let (page_size, is_cut) = (buffer.page_size, region.place.is_none());
         let share = (share / page_size).max(1) * page_size;
         Self { bytes: vec![], page_size, is_cut, share, offset: 0, supply }
+    }
+
+    /// Has other threads unpack the chunks. This is one of `cpus` CPUs, and nothing has been fetched.
+    #[cfg(feature = "rayon")]
+    pub(super) fn unpack_in_parallel(&mut self, cpus: usize) {
+        if let Supply::Packed(Packed { algorithm, chunks, ahead, .. }) = &mut self.supply {
+            *ahead = Some(Ahead::new(*algorithm, chunks.clone(), cpus, self.share).into());
+        }
     }
 
     /// Replaces the pages at hand with the next. False at the end. After an error there are none.
@@ -127,14 +122,8 @@ impl Pages {
         self.offset = chunk.offset;
         let len = chunk.sizes.plain;
         #[cfg(feature = "rayon")]
-        if scratch.unpacks_ahead && len <= self.share {
-            let (earlier, spent) = (packed.ahead.take(), std::mem::take(&mut self.bytes));
-            packed.ahead =
-                Ahead::start(input, packed.algorithm, packed.chunks.clone(), self.share, spent);
-            if let Some(plain) = earlier.and_then(|it| it.finish(chunk)) {
-                self.bytes = plain;
-                return Ok(true);
-            }
+        if packed.ahead.as_mut().is_some_and(|it| it.take(input, chunk, &mut self.bytes)) {
+            return Ok(true);
         }
         if len <= self.share {
             scratch.reader.read(input, packed.algorithm, chunk, &mut self.bytes)?;

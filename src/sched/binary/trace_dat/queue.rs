@@ -59,6 +59,14 @@ impl Queue {
         }
     }
 
+    /// The same queue, with other threads to unpack the chunks of its cursors.
+    #[cfg(feature = "rayon")]
+    pub(super) fn unpacking_in_parallel(mut self) -> Self {
+        let cpus = self.cursors.len();
+        self.cursors.iter_mut().for_each(|cursor| cursor.pages.unpack_in_parallel(cpus));
+        self
+    }
+
     /// The entries of the batch that have not been taken.
     #[inline]
     pub(super) fn waiting(&self) -> &[Entry] {

@@ -47,6 +47,8 @@ impl Reader {
     pub(super) fn new(input: &mut Bytes<'_>, outline: Outline, setup: &Setup) -> Result<Self> {
         outline.check().map_err(|kind| input.origin.error(kind))?;
         let (queue, layout) = (Queue::new(cursors(&outline)), outline.layout());
+        #[cfg(feature = "rayon")]
+        let queue = if setup.unpacks_in_parallel { queue.unpacking_in_parallel() } else { queue };
         let Outline { order, page, tracepoints, kallsyms, printk, options, flaw, .. } = outline;
         let mut warnings = VecDeque::new();
         for text in &outline.texts {
@@ -74,7 +76,7 @@ impl Reader {
         let walk = page::walker(order);
         Ok(Self {
             queue,
-            shared: Shared { layout, walk, scratch: Scratch::new(setup), is_cut: false },
+            shared: Shared { layout, walk, scratch: Scratch::default(), is_cut: false },
             tracepoints,
             names: cmdlines::names(&cmdlines.unwrap_or_default()),
             tables,
