@@ -4,6 +4,8 @@
 //! which also works on a file that has lost its end. The directory is the check that none was missed,
 //! and the way past one that is damaged.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
 
 use super::drawable::{Drawable, Shadow};
@@ -57,8 +59,9 @@ pub(super) struct Walk {
     drawables_left: usize,
     shadows_left: usize,
     children_left: usize,
-    /// In a walk from the root, the nodes still to come. The last is the next.
-    waiting: Vec<Pointer>,
+    /// In a walk from the root, the offsets of the nodes still to come. The lowest is the next, since
+    /// the writer puts earlier times earlier in the file.
+    waiting: BinaryHeap<Reverse<u64>>,
     /// The bytes of the nodes seen, and the sum of their hashes unless one was damaged.
     bytes_seen: u64,
     checksum: Option<u64>,
@@ -83,7 +86,10 @@ impl Walk {
             drawables_left: 0,
             shadows_left: 0,
             children_left: 0,
-            waiting: if purpose == Purpose::FromRoot { vec![pointers.root] } else { vec![] },
+            waiting: (purpose == Purpose::FromRoot)
+                .then_some(Reverse(pointers.root.offset))
+                .into_iter()
+                .collect(),
             bytes_seen: 0,
             checksum: Some(0),
             searches: 0,
@@ -204,7 +210,7 @@ impl Walk {
     fn enter_node(&mut self, input: &mut Input<dyn Seekable + '_>) -> Result<Next> {
         let end = self.pointers.root.end();
         let offset = match self.purpose {
-            Purpose::FromRoot => self.waiting.pop().map(|block| block.offset),
+            Purpose::FromRoot => self.waiting.pop().map(|Reverse(offset)| offset),
             _ => Some(self.node.block.end()).filter(|&offset| offset < end),
         };
         let Some(offset) = offset else {
@@ -259,11 +265,7 @@ impl Walk {
                     input.error_at(offset, ErrorKind::limit(MAX_WAITING_NODES, "open nodes"))
                 );
             }
-            Purpose::FromRoot => {
-                // The writer puts earlier times earlier in the file.
-                let place = self.waiting.partition_point(|it| it.offset > child.block.offset);
-                self.waiting.insert(place, child.block);
-            }
+            Purpose::FromRoot => self.waiting.push(Reverse(child.block.offset)),
         }
         self.shadows_left = self.parse(input, grammar::length)?;
         Ok(Next::StateShadows)

@@ -141,6 +141,15 @@ fn slog_states_whose_values_take_too_much_room_end_the_analysis() {
     assert_one_error(&items, "over the limit of 67108864 bytes of values in open states");
 }
 
+#[cfg(feature = "analysis")]
+#[test]
+fn a_slog2_node_with_too_many_children_is_refused() {
+    let file = crate::generate::slog::slog2_fan((1 << 20) + 1);
+    let mut items = MpiTrace::new(crate::harness::any(&file).unwrap()).unwrap();
+    let error = items.find_map(Result::err).unwrap();
+    assert_eq!(error.kind().to_string(), "over the limit of 1048576 open nodes");
+}
+
 #[cfg(feature = "perfetto")]
 #[test]
 fn too_many_names_of_arguments_end_the_export() {

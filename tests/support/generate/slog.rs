@@ -318,3 +318,21 @@ pub fn slog2_node(count: i32, info: &[u8]) -> Vec<u8> {
     out.extend(body);
     out
 }
+
+/// A SLOG-2 file whose root lists `count` children, in the order of the file. None of them is sound.
+pub fn slog2_fan(count: i32) -> Vec<u8> {
+    const ROOT_POINTER: usize = 60;
+    const EMPTY_NODE_BYTES: i32 = 46;
+    const CHILD_BYTES: i32 = 42;
+    let (mut out, mut root) = (slog2(1, 2000, 1024), vec![]);
+    out.resize(out.len() + count as usize, 0);
+    put!(root; out.len() as i64, EMPTY_NODE_BYTES + count * CHILD_BYTES);
+    out[ROOT_POINTER..][..root.len()].copy_from_slice(&root);
+    put!(out; 0.0_f64, 1.0_f64, 1_i16, 0_i32);
+    out.extend(root);
+    put!(out; 0_i32, 0_i32, count);
+    for child in 0..count {
+        put!(out; 0.0_f64, 1.0_f64, 0_i16, child, 108 + i64::from(child), EMPTY_NODE_BYTES, 0_u64);
+    }
+    out
+}
