@@ -50,6 +50,17 @@ fn stale_bytes_after_a_nul_are_never_text() {
 }
 
 #[test]
+fn a_short_line_means_the_same_whatever_follows_it() {
+    let short = b"1\0\tstate\tCompute\tred\n";
+    let alone = read_bytes(Format::Profile, short);
+    assert!(alone[0].as_ref().unwrap().contains("Compute"), "{alone:?}");
+    for blanks in 0..40 {
+        let text = [&short[..], &b" ".repeat(blanks), b"\t\n"].concat();
+        assert_eq!(read_bytes(Format::Profile, &text), alone, "{blanks}");
+    }
+}
+
+#[test]
 fn commas_for_tabs_get_a_message_that_says_so() {
     let items =
         read_bytes(Format::Profile, b"7,3,state,MPI_Send,red,0\n8\tstate\tMPI_Recv\tblue\n");

@@ -172,7 +172,8 @@ pub(in crate::slog) fn stored<'a>(width: usize) -> impl Rule<'a, ProfileEntry> {
 
 /// A line of text, through its line feed.
 pub(super) fn line(input: &[u8]) -> Parsed<'_, ProfileEntry> {
-    padded_line(input).map_or_else(|| by_tabs(padded_width(input), input), Ok)
+    // A short line must not take its width from the lines after it.
+    padded_line(input).map_or_else(|| by_tabs(padded_width(first_line(input)), input), Ok)
 }
 
 /// The width of the cells, if the line starts as the C writer's do.
