@@ -1,7 +1,7 @@
 #![no_main]
 
-use tracenom::SchedReader;
 use tracenom::sched::EventKind;
+use tracenom::{ErrorKind, SchedReader};
 use tracenom_fuzz::{Trickle, drain};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -16,6 +16,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(events.is_sorted_by_key(|event| event.line));
     let alone = SchedReader::new(bytes).into_switches().flatten();
     assert_eq!(alone.map(|event| event.switch).collect::<Vec<_>>(), switches);
+
+    // How much text a corrupt stream gives before its error depends on how it is read.
+    let mut errors = SchedReader::new(bytes).into_events().filter_map(Result::err);
+    if errors.any(|error| matches!(error.kind(), ErrorKind::Io(_))) {
+        return;
+    }
 
     // With so little in its buffer, the grammar goes at the thorough pace.
     let mut trickled = SchedReader::new(Trickle(bytes)).into_events().flatten();

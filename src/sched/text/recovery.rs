@@ -59,9 +59,8 @@ impl Recovery<'_, '_> {
             self.lines.advance(4, rest.len());
             return Ok(Recovered::Nothing);
         }
-        // No dialect is preferred to ftrace's, so a sound header in that one needs no second look.
         let found = match (self.context.dialect, self.context.refusal) {
-            (Dialect::Ftrace, Refusal::Body(_)) => Some(Dialect::Ftrace),
+            (Dialect::Ftrace, Refusal::Body(_)) => header::dialect_after_ftrace(text),
             _ => dialect(text),
         };
         match found {

@@ -42,6 +42,11 @@ pub(in crate::sched) fn dialect(input: &[u8]) -> Option<Dialect> {
     }
 }
 
+/// As [`dialect`], for a line that is known to start with a header of ftrace's, which is tried first.
+pub(super) fn dialect_after_ftrace(input: &[u8]) -> Option<Dialect> {
+    if has_word_that_ends_in_a_colon(input) { Some(Dialect::Ftrace) } else { dialect(input) }
+}
+
 fn has_word_that_ends_in_a_colon(mut line: &[u8]) -> bool {
     loop {
         line = match &line[position(line, |word| word.is(b':') | word.is(b'\n'))..] {
