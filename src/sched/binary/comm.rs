@@ -3,7 +3,6 @@
 use wide::u8x16;
 
 use crate::name::Name;
-use crate::parse::scan::Word;
 
 /// The bytes that the kernel keeps for a name.
 pub(super) const COMM_BYTES: usize = 16;
@@ -22,13 +21,6 @@ impl Comm {
     #[inline(always)]
     pub(super) fn within(word: &[u8; COMM_BYTES], len: usize) -> Self {
         Self { bytes: u8x16::from_array(*word), len: len.min(COMM_BYTES) as u32 }
-    }
-
-    /// The text of `word` up to its NUL, if it has one.
-    #[inline(always)]
-    #[cfg(any(feature = "perf-data", feature = "trace-dat"))]
-    pub(super) fn terminated(word: &[u8; COMM_BYTES]) -> Self {
-        Self::within(word, (Word::first(word).is(0) | 1 << COMM_BYTES).trailing_zeros() as usize)
     }
 
     /// The first 16 bytes of `name`.

@@ -5,6 +5,7 @@ use byteorder::ByteOrder;
 use super::format::{Content, Declaration, Storage};
 use crate::name::Name;
 use crate::parse::scan::{WORD, Word};
+use crate::sched::binary::comm::Comm;
 use crate::sched::binary::order::Order;
 use crate::sched::binary::payloads::Key;
 
@@ -103,11 +104,22 @@ impl Slot {
         window[usize::from(self.offset)..].first_chunk().unwrap_or(&[0; WORD])
     }
 
-    /// The text up to its NUL, in a field of 16 bytes.
+    /// The length of the text in a field of 16 bytes, which ends at its NUL if it has one.
     #[inline(always)]
-    pub(super) fn comm<const N: usize>(&self, window: &[u8; SLACK]) -> Name<N> {
-        let len = (Word::first(self.word(window)).is(0) | 1 << WORD).trailing_zeros();
-        Name::prefix(&window[usize::from(self.offset)..], len as usize)
+    fn word_len(&self, window: &[u8; SLACK]) -> usize {
+        (Word::first(self.word(window)).is(0) | 1 << WORD).trailing_zeros() as usize
+    }
+
+    /// The text in a field of 16 bytes.
+    #[inline(always)]
+    pub(super) fn name<const N: usize>(&self, window: &[u8; SLACK]) -> Name<N> {
+        Name::prefix(&window[usize::from(self.offset)..], self.word_len(window))
+    }
+
+    /// As [`name`](Self::name), in the form in which a thread's name is kept.
+    #[inline(always)]
+    pub(super) fn comm(&self, window: &[u8; SLACK]) -> Comm {
+        Comm::within(self.word(window), self.word_len(window))
     }
 
     /// The text up to its NUL, or `None` if it lies outside the record.
@@ -118,7 +130,7 @@ impl Slot {
         record: Raw<'_>,
     ) -> Option<Name<N>> {
         if N == WORD && usize::from(self.inline_len) == WORD {
-            return Some(self.comm(window));
+            return Some(self.name(window));
         }
         let (start, len) = if self.inline_len > 0 {
             (usize::from(self.offset), usize::from(self.inline_len))

@@ -7,7 +7,6 @@ use byteorder::{ByteOrder, LittleEndian};
 
 use super::slot::{SLACK, Slot};
 use crate::name::Name;
-use crate::sched::binary::comm::Comm;
 use crate::sched::binary::names::TaskNames;
 use crate::sched::binary::payloads::{MAX_KEYS, Typed, Values};
 use crate::sched::binary::states::StateTable;
@@ -71,8 +70,8 @@ impl Usual<'_> {
             && let EventKind::Switch(switch) = &event.kind
         {
             let [prev_comm, _, _, _, next_comm, ..] = &places.slots;
-            names.learn(switch.prev_pid, Comm::terminated(prev_comm.word(window)));
-            names.learn(switch.next_pid, Comm::terminated(next_comm.word(window)));
+            names.learn(switch.prev_pid, prev_comm.comm(window));
+            names.learn(switch.next_pid, next_comm.comm(window));
         }
         event.comm = names.get(tid);
     }
@@ -96,7 +95,7 @@ impl Values for Usual<'_> {
 
     #[inline(always)]
     fn text<const N: usize>(&self, key: usize) -> Option<Name<N>> {
-        Some(self.places.slots[key].comm(self.window))
+        Some(self.places.slots[key].name(self.window))
     }
 
     #[inline(always)]
