@@ -45,11 +45,10 @@ pub(super) struct Frames {
 
 impl Frames {
     pub(super) fn new(header: Header, definitions: &[RecordDef], count: u32) -> Self {
-        let by_key = |it: &RecordDef| (it.bebits.key(it.intvltype), (it.assoc_count, it.arg_count));
         Self {
             header,
             has_iaddr: header.version >= (0, 9),
-            definitions: definitions.iter().map(by_key).collect(),
+            definitions: Definitions::new(definitions),
             count,
             slots_read: 0,
             slots: VecDeque::new(),

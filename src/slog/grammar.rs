@@ -1,6 +1,5 @@
 //! The layout of SLOG-1: big-endian, unsigned and unaligned.
 
-use foldhash::HashMap;
 use nom::Parser;
 use smallvec::SmallVec;
 
@@ -13,8 +12,33 @@ use crate::parse::{Parsed, Rule, expected, inlined};
 
 type Words = SmallVec<[u32; INLINE_WORDS]>;
 
-/// The counts of associations and arguments, by [`Bebits::key`].
-pub(super) type Definitions = HashMap<u32, (u16, u16)>;
+/// How many words the records of each type have, by the key of their type and bebits. That has 18
+/// bits, so it can index a table.
+pub(super) struct Definitions(Vec<Option<Counts>>);
+
+#[derive(Clone, Copy)]
+struct Counts {
+    assoc_count: u16,
+    arg_count: u16,
+}
+
+impl Definitions {
+    /// Of two definitions for one key, the last holds.
+    pub(super) fn new(all: &[RecordDef]) -> Self {
+        let mut table = vec![];
+        for &RecordDef { intvltype, bebits, assoc_count, arg_count, .. } in all {
+            let key = bebits.key(intvltype) as usize;
+            table.resize(table.len().max(key + 1), None);
+            table[key] = Some(Counts { assoc_count, arg_count });
+        }
+        Self(table)
+    }
+
+    #[inline]
+    fn get(&self, intvltype: u16, bebits: Bebits) -> Option<Counts> {
+        *self.0.get(bebits.key(intvltype) as usize)?
+    }
+}
 
 pub(super) fn header(input: &[u8]) -> Parsed<'_, Header> {
     let flag = || be::<u16>().map(|flag| flag != 0);
@@ -158,7 +182,7 @@ pub(super) fn record<'a>(
     if !f64::is_finite(start + duration) {
         pace.slow_down()?;
     }
-    let Some(&(assoc_count, arg_count)) = definitions.get(&bebits.key(intvltype)) else {
+    let Some(Counts { assoc_count, arg_count }) = definitions.get(intvltype, bebits) else {
         return expected("an interval type that has a definition", &input[4..]);
     };
     let (mut dest, mut iaddr) = (None, None);
